@@ -1,0 +1,1 @@
+//! Remote state and its encryption.

@@ -1,0 +1,1 @@
+//! Addresses, modules and their blocks.

@@ -1,0 +1,1 @@
+//! Evaluates, plans, orders, applies and recovers.

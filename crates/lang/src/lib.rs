@@ -1,0 +1,1 @@
+//! Expressions, functions and decoding a body against a schema.

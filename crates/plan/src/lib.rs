@@ -1,0 +1,1 @@
+//! Changes, steps, events and the saved plan.

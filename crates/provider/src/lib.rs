@@ -1,0 +1,1 @@
+//! The provider interface, the plugin client and the schema cache.

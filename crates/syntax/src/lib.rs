@@ -1,0 +1,1 @@
+//! Source files, spans, diagnostics, the HCL parsers and the formatter.

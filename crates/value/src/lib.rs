@@ -1,0 +1,1 @@
+//! Types, values, schemas, conversion and the msgpack and JSON codecs.

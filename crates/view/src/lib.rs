@@ -1,0 +1,1 @@
+//! Plans, progress and diagnostics as text, JSON, Markdown or HTML.
