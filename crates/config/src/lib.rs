@@ -1,1 +1,3 @@
 //! Addresses, modules and their blocks.
+
+pub mod address;

@@ -1,0 +1,140 @@
+//! Addresses as users type them and as state stores them.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use super::{
+    ConfigResource, InstanceAddr, Key, Mode, ModuleAddr, ModulePath, ProviderAddr, ProviderSource, Resource,
+    ResourceAddr, Target,
+};
+
+impl Display for Key {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => Ok(()),
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::Name(name) => {
+                f.write_str("[\"")?;
+                write_escaped(f, name)?;
+                f.write_str("\"]")
+            }
+        }
+    }
+}
+
+/// Escapes a key so that it parses back as a literal string.
+fn write_escaped(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    let mut rest = text.chars().peekable();
+    while let Some(c) = rest.next() {
+        match c {
+            '\n' => f.write_str("\\n")?,
+            '\r' => f.write_str("\\r")?,
+            '\t' => f.write_str("\\t")?,
+            '"' | '\\' => write!(f, "\\{c}")?,
+            '$' | '%' if rest.peek() == Some(&'{') => write!(f, "{c}{c}")?,
+            c if c.is_control() || (c.is_whitespace() && c != ' ') => write!(f, "\\u{:04x}", u32::from(c))?,
+            c => f.write_char(c)?,
+        }
+    }
+    Ok(())
+}
+
+impl Display for ModulePath {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut calls = self.0.iter().enumerate();
+        calls.try_for_each(|(n, call)| write!(f, "{}module.{call}", if n == 0 { "" } else { "." }))
+    }
+}
+
+impl Display for ModuleAddr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut steps = self.0.iter().enumerate();
+        steps.try_for_each(|(n, (call, key))| write!(f, "{}module.{call}{key}", if n == 0 { "" } else { "." }))
+    }
+}
+
+impl Display for Resource {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let prefix = match self.mode {
+            Mode::Managed => "",
+            Mode::Data => "data.",
+            Mode::Ephemeral => "ephemeral.",
+        };
+        [prefix, &self.type_name, ".", &self.name].iter().try_for_each(|part| f.write_str(part))
+    }
+}
+
+fn write_module(f: &mut Formatter<'_>, module: &impl Display, is_root: bool) -> fmt::Result {
+    if is_root { Ok(()) } else { write!(f, "{module}.") }
+}
+
+impl Display for ConfigResource {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_module(f, &self.module, self.module.is_root())?;
+        self.resource.fmt(f)
+    }
+}
+
+impl Display for ResourceAddr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_module(f, &self.module, self.module.is_root())?;
+        self.resource.fmt(f)
+    }
+}
+
+impl Display for InstanceAddr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_module(f, &self.module, self.module.is_root())?;
+        self.resource.fmt(f)?;
+        self.key.fmt(f)
+    }
+}
+
+impl Display for ProviderSource {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.host, self.namespace, self.name)
+    }
+}
+
+impl Display for ProviderAddr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_module(f, &self.module, self.module.is_root())?;
+        write!(f, "provider[\"{}\"]", self.source)?;
+        if let Some(alias) = &self.alias {
+            write!(f, ".{alias}")?;
+        }
+        self.key.fmt(f)
+    }
+}
+
+impl Display for Target {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Module(module) => module.fmt(f),
+            Self::Resource(resource) => resource.fmt(f),
+            Self::Instance(instance) => instance.fmt(f),
+        }
+    }
+}
+
+macro_rules! debug_as_display {
+    ($($name:ty),*) => {$(
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                Display::fmt(self, f)
+            }
+        }
+    )*};
+}
+
+debug_as_display!(
+    Key,
+    ModulePath,
+    ModuleAddr,
+    Resource,
+    ConfigResource,
+    ResourceAddr,
+    InstanceAddr,
+    ProviderSource,
+    ProviderAddr,
+    Target
+);
