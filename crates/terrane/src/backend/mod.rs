@@ -1,0 +1,1 @@
+//! Choosing, opening and locking the working folder's backend.

@@ -1,0 +1,5 @@
+//! `classify`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! `fmt`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

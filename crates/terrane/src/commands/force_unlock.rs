@@ -1,0 +1,5 @@
+//! `force-unlock`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! `get`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

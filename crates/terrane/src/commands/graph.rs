@@ -1,0 +1,5 @@
+//! `graph`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

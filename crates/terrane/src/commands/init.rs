@@ -1,0 +1,5 @@
+//! `init`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

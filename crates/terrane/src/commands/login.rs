@@ -1,0 +1,5 @@
+//! `login`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! `output`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! `providers`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

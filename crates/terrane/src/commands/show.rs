@@ -1,0 +1,5 @@
+//! `show`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

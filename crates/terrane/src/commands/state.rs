@@ -1,0 +1,5 @@
+//! `state`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

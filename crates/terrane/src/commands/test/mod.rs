@@ -1,0 +1,5 @@
+//! `test`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! `why`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,5 @@
+//! `workspace`.
+
+use crate::cli::Command;
+
+pub const COMMANDS: &[Command] = &[];
