@@ -1,0 +1,85 @@
+//! How a run's results reach the store while the run goes on.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+
+use crate::{Error, Record, State};
+
+#[async_trait]
+pub trait Recorder: Send + Sync {
+    /// Gives the state that the records from now on change. Call it before the first record of each round.
+    fn begin(&self, state: &State);
+
+    /// Never blocks.
+    fn record(&self, record: Record);
+
+    /// Waits until all records so far would survive a crash, as far as the store promises that: a local store syncs its
+    /// journal; a remote one uploads within about a second, and is not waited for. After an error, send no create.
+    async fn durable(&self) -> Result<(), Error>;
+
+    /// Waits while the store is away or the lock is in doubt. After an error, start nothing new; results of calls that
+    /// are under way should still be recorded.
+    async fn ready(&self) -> Result<(), Error>;
+}
+
+/// Keeps everything in memory, for tests and for runs whose state is thrown away.
+#[derive(Default)]
+pub struct MemoryRecorder(Mutex<Memory>);
+
+#[derive(Default)]
+struct Memory {
+    start: State,
+    records: Vec<Record>,
+    failure: Option<Error>,
+}
+
+impl MemoryRecorder {
+    /// The records since the last `begin`.
+    pub fn records(&self) -> Vec<Record> {
+        lock(&self.0).records.clone()
+    }
+
+    /// The state given to the last `begin`.
+    pub fn start(&self) -> State {
+        lock(&self.0).start.clone()
+    }
+
+    pub fn state(&self) -> State {
+        let memory = lock(&self.0);
+        let mut state = memory.start.clone();
+        memory.records.iter().for_each(|record| state.apply(record));
+        state
+    }
+
+    /// Makes `durable` and `ready` fail from now on.
+    pub fn fail(&self, error: Error) {
+        lock(&self.0).failure = Some(error);
+    }
+}
+
+#[async_trait]
+impl Recorder for MemoryRecorder {
+    fn begin(&self, state: &State) {
+        let mut memory = lock(&self.0);
+        memory.start = state.clone();
+        memory.records.clear();
+    }
+
+    fn record(&self, record: Record) {
+        lock(&self.0).records.push(record);
+    }
+
+    async fn durable(&self) -> Result<(), Error> {
+        self.ready().await
+    }
+
+    async fn ready(&self) -> Result<(), Error> {
+        lock(&self.0).failure.clone().map_or(Ok(()), Err)
+    }
+}
+
+/// A panic elsewhere is no reason to stop saving state.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
