@@ -1,1 +1,23 @@
 //! The provider interface, the plugin client and the schema cache.
+//!
+//! This crate knows nothing of configuration. Values that cross these traits carry no marks.
+
+mod launcher;
+mod plugin;
+mod problem;
+mod provider;
+mod provisioner;
+mod schemas;
+
+pub use launcher::Launcher;
+pub use plugin::{Locate, Options, Package, Plugins, Reattached};
+pub use problem::{Origin, Problem, Reply, Severity, has_errors};
+pub use provider::{
+    Applied, ApplyRequest, FunctionError, ImportKey, Imported, Lease, MoveRequest, Object, Opened, PlanRequest,
+    Planned, Provider, Stored,
+};
+pub use provisioner::{Output, Provisioner, connection_schema};
+pub use schemas::{Capabilities, Function, Identity, Kind, Parameter, Schema, SchemaError, Schemas};
+
+pub use bytes::Bytes;
+pub use tokio_util::sync::CancellationToken;

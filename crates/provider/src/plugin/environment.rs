@@ -1,0 +1,40 @@
+//! The environment that a plugin starts in: ours, plus what the handshake needs and what makes it faster.
+
+use std::process::Command;
+
+use super::tls::Credentials;
+
+/// Tells a plugin that an engine started it, and not a person. It is the same for every provider.
+const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+
+/// Left to themselves, the SDKs write trace logs for the engine to discard, which costs half of a small call.
+const LOG_SWITCHES: [&str; 7] = [
+    "TF_LOG_SDK",
+    "TF_LOG_SDK_PROTO",
+    "TF_LOG_SDK_FRAMEWORK",
+    "TF_LOG_SDK_HELPER_SCHEMA",
+    "TF_LOG_SDK_MUX",
+    "TF_LOG_PROVIDER",
+    // The name of a provider that does not tell its SDK its own address.
+    "TF_LOG_PROVIDER_PROVIDER",
+];
+
+pub fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
+pub fn prepare(command: &mut Command, provider_name: &str, credentials: Option<&Credentials>, logs_wanted: bool) {
+    command.env("TF_PLUGIN_MAGIC_COOKIE", COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "6,5");
+    command.env("PLUGIN_MIN_PORT", "10000").env("PLUGIN_MAX_PORT", "25000").env_remove("PLUGIN_MULTIPLEX_GRPC");
+    match credentials {
+        Some(credentials) => command.env("PLUGIN_CLIENT_CERT", credentials.certificate_pem()),
+        None => command.env_remove("PLUGIN_CLIENT_CERT"),
+    };
+    if !logs_wanted {
+        command.envs(LOG_SWITCHES.map(|switch| (switch, "off")));
+        command.env(format!("TF_LOG_PROVIDER_{}", provider_name.to_uppercase().replace('-', "_")), "off");
+    }
+    if !is_set("GOGC") && !is_set("GOMEMLIMIT") {
+        command.env("GOGC", "400");
+    }
+}

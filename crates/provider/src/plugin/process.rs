@@ -1,0 +1,152 @@
+//! A plugin's operating-system process, which never outlives ours.
+
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{ChildStderr, ChildStdout};
+use tokio::sync::{oneshot, watch};
+use tokio::time::timeout;
+
+use super::output::Output;
+
+/// Room for the longest handshake line, which holds a certificate.
+const MAX_FIRST_LINE: u64 = 16 << 10;
+/// A socket's path holds about 100 bytes, and the folder and the plugin's file name need 40 of them.
+const MAX_TEMP_PATH: usize = 60;
+/// How long after its connection breaks a dying plugin may take to exit and to finish its last output.
+const DYING: Duration = Duration::from_secs(2);
+
+/// Without a terminal, a plugin gets its own process group, so that a CI runner's signal to our group cannot cut its
+/// calls short. With one it must stay in ours, or a credential helper that prompts would be stopped for reading it.
+static OWN_GROUP: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_err());
+
+pub struct Process {
+    pid: Pid,
+    pub output: Arc<Output>,
+    exit: watch::Receiver<Option<String>>,
+    stderr_closed: watch::Receiver<()>,
+    socket_folder: TempDir,
+    /// The process is reaped only after this is dropped, so `pid` cannot come to name another one.
+    _unreaped: mpsc::Sender<()>,
+}
+
+impl Process {
+    /// Starts the plugin. The receiver gets the first line of its standard output, which is empty if there is none.
+    pub async fn spawn(mut command: Command, output: Output) -> io::Result<(Self, oneshot::Receiver<String>)> {
+        let socket_folder = socket_folder()?;
+        command.env("PLUGIN_UNIX_SOCKET_DIR", socket_folder.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        tie_to_this_process(&mut command);
+
+        let (report_start, started) = oneshot::channel();
+        let (report_exit, exit) = watch::channel(None);
+        let (unreaped, released) = mpsc::channel();
+        // The kernel sends the death signal when the spawning *thread* ends, so that thread stays with the child.
+        std::thread::Builder::new().name("plugin".into()).spawn(move || match command.spawn() {
+            Ok(mut child) => {
+                let pipes = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+                if report_start.send(Ok((Pid::from_child(&child), pipes))).is_ok() {
+                    report_exit.send_replace(Some(wait_without_reaping(&child)));
+                    let _ = released.recv();
+                }
+                let _ = child.kill().and_then(|()| child.wait());
+            }
+            Err(error) => drop(report_start.send(Err(error))),
+        })?;
+        let (pid, (stdout, stderr)) = started.await.map_err(io::Error::other)??;
+
+        let (closing, stderr_closed) = watch::channel(());
+        let process = Self { pid, output: Arc::new(output), exit, stderr_closed, socket_folder, _unreaped: unreaped };
+        let (output, stderr) = (process.output.clone(), ChildStderr::from_std(stderr)?);
+        tokio::spawn(async move {
+            output.drain(stderr).await;
+            drop(closing);
+        });
+        let (send_line, first_line) = oneshot::channel();
+        let (output, mut stdout) = (process.output.clone(), BufReader::new(ChildStdout::from_std(stdout)?));
+        tokio::spawn(async move {
+            let mut line = Vec::new();
+            let _ = (&mut stdout).take(MAX_FIRST_LINE).read_until(b'\n', &mut line).await;
+            let _ = send_line.send(String::from_utf8_lossy(&line).trim().to_owned());
+            output.drain(stdout).await;
+        });
+        Ok((process, first_line))
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.exit.borrow().is_some()
+    }
+
+    /// Waits for the process to end, and says how it did.
+    pub async fn exited(&self) -> String {
+        let mut exit = self.exit.clone();
+        exit.wait_for(Option::is_some).await.ok().and_then(|how| how.clone()).unwrap_or_else(|| "ended".into())
+    }
+
+    /// How the plugin ended and what it last printed, unless it is still running after a short wait.
+    pub async fn obituary(&self) -> Option<String> {
+        let how = timeout(DYING, self.exited()).await.ok()?;
+        // A child of the plugin may hold the pipe open.
+        let _ = timeout(DYING, self.stderr_closed.clone().changed()).await;
+        Some(format!("It {how}.{}", self.output.last_words()))
+    }
+
+    pub fn kill(&self) {
+        // Both fail only when there is nothing left to end or remove.
+        let kill = if *OWN_GROUP { rustix::process::kill_process_group } else { rustix::process::kill_process };
+        let _ = kill(self.pid, Signal::KILL);
+        let _ = std::fs::remove_dir_all(self.socket_folder.path());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// A folder that only this user can enter, which is what protects the plugin's unencrypted socket.
+fn socket_folder() -> io::Result<TempDir> {
+    let usable = |path: &PathBuf| path.is_absolute() && path.as_os_str().len() <= MAX_TEMP_PATH;
+    let parent = Some(std::env::temp_dir()).filter(usable).unwrap_or_else(|| Path::new("/tmp").into());
+    tempfile::Builder::new().prefix("terrane-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+}
+
+#[allow(unsafe_code)]
+fn tie_to_this_process(command: &mut Command) {
+    if *OWN_GROUP {
+        command.process_group(0);
+    }
+    let parent = rustix::process::getpid();
+    let prepare = move || {
+        // SAFETY: ignoring a signal installs no handler.
+        unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+        #[cfg(any(target_os = "linux", target_os = "freebsd"))]
+        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        // The parent may have died before the death signal was set.
+        if rustix::process::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
+    };
+    // SAFETY: `prepare` only makes system calls that are safe between fork and exec, and allocates nothing.
+    unsafe { command.pre_exec(prepare) };
+}
+
+fn wait_without_reaping(child: &Child) -> String {
+    let wait =
+        || rustix::process::waitid(WaitId::Pid(Pid::from_child(child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+    let status = rustix::io::retry_on_intr(wait).ok().flatten();
+    match status.map(|status| (status.exit_status(), status.terminating_signal())) {
+        Some((Some(code), _)) => format!("exited with status {code}"),
+        Some((_, Some(libc::SIGKILL))) => "was killed by signal 9, as happens when memory runs out".into(),
+        Some((_, Some(signal))) => format!("was killed by signal {signal}"),
+        _ => "ended".into(),
+    }
+}
