@@ -26,7 +26,7 @@ pub fn quote(text: &str) -> String {
             '\t' => out.push_str("\\t"),
             '"' | '\\' => out.extend(['\\', c]),
             '$' | '%' if text[at + 1..].starts_with('{') => out.extend([c, c]),
-            _ if c.is_control() => _ = write!(out, "\\u{:04x}", c as u32),
+            _ if c.is_control() || (c.is_whitespace() && c != ' ') => _ = write!(out, "\\u{:04x}", c as u32),
             _ => out.push(c),
         }
     }

@@ -1,6 +1,6 @@
 //! Addresses as users type them and as state stores them.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
 use super::{
     ConfigResource, InstanceAddr, Key, Mode, ModuleAddr, ModulePath, ProviderAddr, ProviderSource, Resource,
@@ -12,30 +12,9 @@ impl Display for Key {
         match self {
             Self::None => Ok(()),
             Self::Index(index) => write!(f, "[{index}]"),
-            Self::Name(name) => {
-                f.write_str("[\"")?;
-                write_escaped(f, name)?;
-                f.write_str("\"]")
-            }
+            Self::Name(name) => write!(f, "[{}]", terrane_syntax::quote(name)),
         }
     }
-}
-
-/// Escapes a key so that it parses back as a literal string.
-fn write_escaped(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
-    let mut rest = text.chars().peekable();
-    while let Some(c) = rest.next() {
-        match c {
-            '\n' => f.write_str("\\n")?,
-            '\r' => f.write_str("\\r")?,
-            '\t' => f.write_str("\\t")?,
-            '"' | '\\' => write!(f, "\\{c}")?,
-            '$' | '%' if rest.peek() == Some(&'{') => write!(f, "{c}{c}")?,
-            c if c.is_control() || (c.is_whitespace() && c != ' ') => write!(f, "\\u{:04x}", u32::from(c))?,
-            c => f.write_char(c)?,
-        }
-    }
-    Ok(())
 }
 
 impl Display for ModulePath {

@@ -4,11 +4,13 @@
 //! instance keys. Every type here is cheap to clone, and sorts as the peers list them.
 
 mod display;
+mod parse;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-type Name = Arc<str>;
+pub(crate) use parse::is_provider_part;
+use terrane_syntax::Name;
 
 /// Tells apart the instances of one resource, module call or provider configuration.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
