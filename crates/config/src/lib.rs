@@ -12,7 +12,9 @@ mod tree;
 mod version;
 
 pub use dialect::Dialect;
-pub use load::{EarlyScope, LocalModules, Loader, Locator, ModuleRequest, Snapshot, VariableSource, parse_variable_file};
+pub use load::{
+    EarlyScope, Loader, LocalModules, Locator, ModuleRequest, Snapshot, VariableSource, parse_variable_file,
+};
 pub use model::*;
 pub use reference::Reference;
 pub use tree::{Config, ProviderKey, ResolvedProvider};

@@ -9,8 +9,15 @@ pub enum Reference {
     Variable(Name),
     Local(Name),
     /// `module.call`, `module.call[key]`, and either with `.output`.
-    Module { call: Name, key: Key, output: Option<Name> },
-    Resource { resource: Resource, key: Key },
+    Module {
+        call: Name,
+        key: Key,
+        output: Option<Name>,
+    },
+    Resource {
+        resource: Resource,
+        key: Key,
+    },
     CountIndex,
     EachKey,
     EachValue,
@@ -31,9 +38,13 @@ impl Reference {
         let root = &*traversal.root;
         let invalid = |detail: String| Diagnostic::error("Invalid reference", detail).at(traversal.span);
         let name = |what: &str| {
-            traversal.attr(0).cloned().ok_or_else(|| invalid(format!("{root:?} is not a value by itself. Write {root}.{what}.")))
+            traversal
+                .attr(0)
+                .cloned()
+                .ok_or_else(|| invalid(format!("{root:?} is not a value by itself. Write {root}.{what}.")))
         };
-        let key = |step: usize| traversal.steps.get(step).and_then(|step| Key::from_step(&step.kind)).unwrap_or_default();
+        let key =
+            |step: usize| traversal.steps.get(step).and_then(|step| Key::from_step(&step.kind)).unwrap_or_default();
         let resource = |mode: Mode, type_name: &Name, name: &Name, used: usize| {
             let key = key(used);
             let used = used + usize::from(key != Key::None);
@@ -48,7 +59,11 @@ impl Reference {
             let found = choices.iter().find(|(name, _)| **name == *attr);
             found.map(|(_, reference)| (reference.clone(), 1)).ok_or_else(|| {
                 let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
-                let detail = format!("{root} has no attribute {attr:?}, only {}.{}", names.join(", "), did_you_mean(&attr, &names));
+                let detail = format!(
+                    "{root} has no attribute {attr:?}, only {}.{}",
+                    names.join(", "),
+                    did_you_mean(&attr, &names)
+                );
                 Diagnostic::error(format!("Invalid {root:?} attribute"), detail).at(traversal.span_of(1))
             })
         };
@@ -68,7 +83,9 @@ impl Reference {
             "self" => Ok((Reference::Itself, 0)),
             "count" => one_of(&[("index", Reference::CountIndex)]),
             "each" => one_of(&[("key", Reference::EachKey), ("value", Reference::EachValue)]),
-            "path" => one_of(&[("module", Reference::PathModule), ("root", Reference::PathRoot), ("cwd", Reference::PathCwd)]),
+            "path" => {
+                one_of(&[("module", Reference::PathModule), ("root", Reference::PathRoot), ("cwd", Reference::PathCwd)])
+            }
             "terraform" | "tofu" => one_of(&[("workspace", Reference::Workspace), ("applying", Reference::Applying)]),
             "template" | "lazy" | "arg" => Err(Diagnostic::error(
                 "Reserved symbol name",

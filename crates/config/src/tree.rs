@@ -96,7 +96,12 @@ impl Config {
     }
 
     /// Like [`Config::resolve_provider`], for a provider that no reference names: one in state, or a function's.
-    pub fn find_provider(&self, module: &ModulePath, source: &ProviderSource, alias: Option<&Name>) -> Option<ResolvedProvider<'_>> {
+    pub fn find_provider(
+        &self,
+        module: &ModulePath,
+        source: &ProviderSource,
+        alias: Option<&Name>,
+    ) -> Option<ResolvedProvider<'_>> {
         self.follow_provider(module, source, alias, None)
     }
 
@@ -107,7 +112,8 @@ impl Config {
         alias: Option<&Name>,
         key: Option<ProviderKey<'a>>,
     ) -> Option<ResolvedProvider<'a>> {
-        let block = self.descendant(module).and_then(|config| config.module.provider(source, alias.map(|alias| &**alias)));
+        let block =
+            self.descendant(module).and_then(|config| config.module.provider(source, alias.map(|alias| &**alias)));
         if block.is_none_or(ProviderBlock::is_empty)
             && let Some(parent) = module.parent()
         {
@@ -120,11 +126,17 @@ impl Config {
                 return self.follow_provider(&parent, source, None, key);
             }
         }
-        let addr = ProviderAddr { module: module.clone(), source: source.clone(), alias: alias.cloned(), key: Key::None };
+        let addr =
+            ProviderAddr { module: module.clone(), source: source.clone(), alias: alias.cloned(), key: Key::None };
         (block.is_some() || alias.is_none()).then_some(ResolvedProvider { addr, block, key })
     }
 
-    fn passed_provider(&self, module: &ModulePath, source: &ProviderSource, alias: Option<&Name>) -> Option<&PassedProvider> {
+    fn passed_provider(
+        &self,
+        module: &ModulePath,
+        source: &ProviderSource,
+        alias: Option<&Name>,
+    ) -> Option<&PassedProvider> {
         let child = &self.descendant(module)?.module;
         let call = self.descendant(&module.parent()?)?.module.calls.get(module.0.last()?)?;
         call.providers.iter().find(|it| it.alias.as_ref() == alias && child.provider_source(&it.name) == *source)

@@ -44,7 +44,9 @@ impl Version {
         let invalid = || VersionError(format!("{text:?} is not a version such as 1.2.3"));
         let split = |text: &'_ str, mark: char| match text.split_once(mark) {
             None => Ok((text.to_owned(), String::new())),
-            Some((_, tail)) if tail.is_empty() || !tail.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)) => {
+            Some((_, tail))
+                if tail.is_empty() || !tail.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)) =>
+            {
                 Err(invalid())
             }
             Some((head, tail)) => Ok((head.to_owned(), tail.to_owned())),
@@ -116,7 +118,9 @@ impl Constraints {
 
     /// A prerelease is allowed only where a constraint names it exactly.
     pub fn allows(&self, version: &Version) -> bool {
-        let named = || self.0.iter().any(|(bound, operator)| *operator == Operator::Exactly && bound.precedence(version).is_eq());
+        let named = || {
+            self.0.iter().any(|(bound, operator)| *operator == Operator::Exactly && bound.precedence(version).is_eq())
+        };
         (!version.is_prerelease() || named())
             && self.0.iter().all(|(bound, operator)| {
                 let order = version.precedence(bound);
@@ -124,7 +128,9 @@ impl Constraints {
                     Operator::Above => order.is_gt(),
                     Operator::AtLeast => order.is_ge(),
                     Operator::Exactly => order.is_eq(),
-                    Operator::SameMinor => order.is_ge() && (version.major, version.minor) == (bound.major, bound.minor),
+                    Operator::SameMinor => {
+                        order.is_ge() && (version.major, version.minor) == (bound.major, bound.minor)
+                    }
                     Operator::SameMajor => order.is_ge() && version.major == bound.major,
                     Operator::AtMost => order.is_le(),
                     Operator::Below => order.is_lt(),

@@ -6,6 +6,7 @@
 mod body;
 mod diagnostic;
 mod expr;
+mod lexer;
 mod parse;
 mod source;
 mod text;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::Name;
+use crate::{Body, Diagnostics, Name, parse_file, quote};
 
 /// A file in [`Sources`]. The default stands for no file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,12 +53,17 @@ pub struct SourceFile {
     pub text: String,
     /// Built on first use, since most files never appear in a message.
     line_starts: OnceLock<Vec<usize>>,
+    outline: OnceLock<Option<Body>>,
 }
 
 impl SourceFile {
     /// A file outside any [`Sources`], for text whose errors need no snippet. Its spans are nowhere.
     pub fn detached(text: impl Into<String>) -> SourceFile {
-        SourceFile { id: FileId::default(), name: "".into(), text: text.into(), line_starts: OnceLock::new() }
+        SourceFile::new(FileId::default(), Name::default(), text.into())
+    }
+
+    fn new(id: FileId, name: Name, text: String) -> SourceFile {
+        SourceFile { id, name, text, line_starts: OnceLock::new(), outline: OnceLock::new() }
     }
 
     pub fn is_json(&self) -> bool {
@@ -88,7 +93,11 @@ impl SourceFile {
 
     /// The header of the top-level block around `span`, such as `resource "aws_vpc" "main"`.
     pub fn enclosing_block(&self, span: Span) -> Option<String> {
-        crate::parse::enclosing_block(self, span)
+        let outline = self.outline.get_or_init(|| (!self.is_json()).then(|| parse_file(self, &mut Diagnostics::new())));
+        let content = outline.as_ref()?.content(&|_| None);
+        let block = content.blocks[..content.blocks.partition_point(|block| block.span.start <= span.start)].last()?;
+        let words = std::iter::once(block.name.to_string()).chain(block.labels.iter().map(|label| quote(&label.text)));
+        (span.start < block.body.span().end).then(|| words.collect::<Vec<_>>().join(" "))
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -110,7 +119,7 @@ impl Sources {
     pub fn add(&self, name: impl Into<Name>, text: impl Into<String>) -> Arc<SourceFile> {
         let mut files = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32 + 1);
-        let file = Arc::new(SourceFile { id, name: name.into(), text: text.into(), line_starts: OnceLock::new() });
+        let file = Arc::new(SourceFile::new(id, name.into(), text.into()));
         files.push(file.clone());
         file
     }

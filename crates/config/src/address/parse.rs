@@ -5,8 +5,8 @@ use std::str::FromStr;
 use terrane_syntax::{Diagnostic, Name, SourceFile, Span, Step, StepKind, Traversal, parse_traversal};
 
 use super::{
-    ConfigResource, InstanceAddr, Key, Mode, ModuleAddr, ModulePath, ProviderAddr, ProviderSource, Resource, ResourceAddr,
-    Target,
+    ConfigResource, InstanceAddr, Key, Mode, ModuleAddr, ModulePath, ProviderAddr, ProviderSource, Resource,
+    ResourceAddr, Target,
 };
 use crate::Dialect;
 
@@ -57,7 +57,8 @@ impl<'a> Steps<'a> {
     fn module(&mut self) -> Result<ModuleAddr, Diagnostic> {
         let mut calls = vec![];
         while self.keyword("module") {
-            let call = self.name().ok_or_else(|| invalid("\"module.\" must be followed by the name of a module call."))?;
+            let call =
+                self.name().ok_or_else(|| invalid("\"module.\" must be followed by the name of a module call."))?;
             calls.push((call, self.key()));
         }
         Ok(ModuleAddr(calls.into()))
@@ -82,7 +83,9 @@ impl<'a> Steps<'a> {
         let resource = ResourceAddr { module, resource: Resource { mode, type_name, name } };
         let key = self.key();
         if !self.is_empty() {
-            return Err(invalid("Only one instance key, a string or a whole number in brackets, may follow a resource's name."));
+            return Err(invalid(
+                "Only one instance key, a string or a whole number in brackets, may follow a resource's name.",
+            ));
         }
         Ok(if key == Key::None { Target::Resource(resource) } else { Target::Instance(resource.instance(key)) })
     }
@@ -132,7 +135,12 @@ impl FromStr for InstanceAddr {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<InstanceAddr, Diagnostic> {
-        read(text, |steps| steps.target()?.into_instance().ok_or_else(|| invalid("It names a module, and a resource instance is needed.")))
+        read(text, |steps| {
+            steps
+                .target()?
+                .into_instance()
+                .ok_or_else(|| invalid("It names a module, and a resource instance is needed."))
+        })
     }
 }
 
@@ -184,7 +192,11 @@ impl FromStr for ProviderAddr {
 
     fn from_str(text: &str) -> Result<ProviderAddr, Diagnostic> {
         read(text, |steps| {
-            steps.provider().ok_or_else(|| invalid("A provider configuration is written provider[\"HOST/NAMESPACE/NAME\"], with any alias after it."))
+            steps.provider().ok_or_else(|| {
+                invalid(
+                    "A provider configuration is written provider[\"HOST/NAMESPACE/NAME\"], with any alias after it.",
+                )
+            })
         })
     }
 }
@@ -206,11 +218,19 @@ impl ProviderSource {
             [name] => ProviderSource::implied(name, dialect),
             [namespace, name] => ProviderSource::new(dialect.default_host(), namespace, name),
             [host, namespace, name] => ProviderSource::new(host.strip_suffix(":443").unwrap_or(host), namespace, name),
-            _ => return error("Invalid provider source string", format!("{text:?} is not of the form [HOST/]NAMESPACE/NAME.")),
+            _ => {
+                return error(
+                    "Invalid provider source string",
+                    format!("{text:?} is not of the form [HOST/]NAMESPACE/NAME."),
+                );
+            }
         };
         const RULE: &str = "may hold only letters, digits and single dashes between them";
         if !is_host(&source.host) {
-            return error("Invalid provider source hostname", format!("In {text:?}, {:?} is not a host name.", source.host));
+            return error(
+                "Invalid provider source hostname",
+                format!("In {text:?}, {:?} is not a host name.", source.host),
+            );
         }
         // States from before providers had namespaces were upgraded to the namespace "-".
         if !is_provider_part(&source.namespace) && &*source.namespace != "-" {
@@ -221,7 +241,10 @@ impl ProviderSource {
         }
         if let Some(rest) = source.name.strip_prefix("terraform-") {
             let name = rest.strip_prefix("provider-").unwrap_or(rest);
-            let detail = format!("A source gives the provider's name, not its repository's. Did you mean \"{}/{name}\"?", source.namespace);
+            let detail = format!(
+                "A source gives the provider's name, not its repository's. Did you mean \"{}/{name}\"?",
+                source.namespace
+            );
             return error("Invalid provider source", detail);
         }
         Ok(source)
@@ -229,7 +252,11 @@ impl ProviderSource {
 
     /// Without the host, where it is the dialect's own.
     pub fn short(&self, dialect: Dialect) -> String {
-        if *self.host == *dialect.default_host() { format!("{}/{}", self.namespace, self.name) } else { self.to_string() }
+        if *self.host == *dialect.default_host() {
+            format!("{}/{}", self.namespace, self.name)
+        } else {
+            self.to_string()
+        }
     }
 }
 

@@ -72,7 +72,10 @@ impl Snapshot {
 
     /// From pairs of path and text, such as `("child/main.tf", "…")`.
     pub fn from_files<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Snapshot {
-        Snapshot { files: files.into_iter().map(|(path, text)| (path.into(), text.into())).collect(), ..Snapshot::default() }
+        Snapshot {
+            files: files.into_iter().map(|(path, text)| (path.into(), text.into())).collect(),
+            ..Snapshot::default()
+        }
     }
 }
 

@@ -66,8 +66,10 @@ impl Module {
         for (source, version) in required.chain(self.providers.iter().map(|it| (&it.source, &it.version))) {
             all.entry(source.clone()).or_default().merge(version);
         }
-        let imports = self.imports.iter().filter(|it| it.to.module.is_empty() && !self.resources.contains_key(&it.to.resource));
-        for source in self.resources.values().map(|it| &it.provider.source).chain(imports.map(|it| &it.provider.source)) {
+        let imports =
+            self.imports.iter().filter(|it| it.to.module.is_empty() && !self.resources.contains_key(&it.to.resource));
+        for source in self.resources.values().map(|it| &it.provider.source).chain(imports.map(|it| &it.provider.source))
+        {
             all.entry(source.clone()).or_default();
         }
         all
