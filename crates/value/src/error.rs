@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{MAX_DEPTH, Path, Step};
+use crate::{MAX_DEPTH, NumberError, Path, Step, Value};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -24,8 +24,22 @@ impl Error {
         self
     }
 
+    /// Keeps a secret from being stored or sent by code that forgot about it.
+    pub(crate) fn refuse_marks(value: &Value) -> Result<()> {
+        match value.contains_marks().then(|| value.path_marks().swap_remove(0)) {
+            Some((path, marks)) => Err(Error { path, message: format!("a {marks:?} value cannot be encoded") }),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn too_deep() -> Error {
         Error::new(format!("the value is nested more than {MAX_DEPTH} levels deep"))
+    }
+}
+
+impl From<NumberError> for Error {
+    fn from(error: NumberError) -> Error {
+        Error::new(error.to_string())
     }
 }
 

@@ -4,6 +4,7 @@
 //! on them.
 
 mod convert;
+mod decoded;
 mod equality;
 mod error;
 pub mod json;

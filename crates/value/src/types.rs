@@ -203,6 +203,15 @@ impl Type {
         self.as_object()?.get(name)
     }
 
+    /// The type of the child at `position` in a value that conforms to this type.
+    pub(crate) fn child(&self, position: usize) -> &Type {
+        match self {
+            Type::Tuple(tuple) => &tuple[position],
+            Type::Object(object) => &object[position].1,
+            _ => self.element().unwrap_or(&Type::Dynamic),
+        }
+    }
+
     /// Whether `Dynamic` appears at any depth.
     pub fn has_dynamic(&self) -> bool {
         match self {

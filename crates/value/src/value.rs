@@ -220,6 +220,26 @@ impl Value {
         }
     }
 
+    /// The type of a tuple or an object, if it has been worked out already.
+    pub(crate) fn cached_type(&self) -> Option<&Type> {
+        match &self.data {
+            Data::Tuple(items) => items.ty.get(),
+            Data::Object(entries) => entries.ty.get(),
+            _ => None,
+        }
+    }
+
+    /// Lets an object of the type `ty` use that copy of it, which saves memory and makes later comparisons O(1).
+    pub fn sharing_type(self, ty: &Type) -> Value {
+        if let (Data::Object(entries), Type::Object(object)) = (&self.data, ty)
+            && entries.iter().map(|(name, value)| (name, value.ty())).eq(object.iter().map(|(name, ty)| (name, ty)))
+            && !ty.has_optional()
+        {
+            entries.ty.get_or_init(|| ty.clone());
+        }
+        self
+    }
+
     fn summary(&self) -> Summary {
         let leaf = Summary { weight: 1, ..Summary::default() };
         let inner = match &self.data {

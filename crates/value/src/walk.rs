@@ -105,13 +105,17 @@ impl Value {
         for (position, child) in self.children().enumerate() {
             children.push(change(position, child)?);
         }
-        let collection = match &self.data {
-            Data::Tuple(_) | Data::Object(_) => None,
+        let ty = match &self.data {
+            Data::Tuple(_) | Data::Object(_) => {
+                let is_unchanged =
+                    |ty: &&Type| children.iter().enumerate().all(|(at, child)| child.ty() == ty.child(at));
+                self.cached_type().filter(is_unchanged).cloned()
+            }
             _ if children.iter().any(|child| child.ty() != children[0].ty()) => None,
             _ if self.ty().element() == Some(children[0].ty()) => Some(self.ty().clone()),
             _ => Some(self.ty().map_element(|_| children[0].ty().clone())),
         };
-        let value = match (self.entries(), collection) {
+        let value = match (self.entries(), ty) {
             (Some(old), ty) => Value::from_entries(ty, old.iter().map(|(key, _)| key.clone()).zip(children).collect()),
             (None, Some(ty)) => Value::from_items(ty, children),
             (None, None) => Value::tuple(children),

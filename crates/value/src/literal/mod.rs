@@ -1,9 +1,7 @@
-use crate::Value;
-/// The value as `console` and `output` print it: `tolist([..])`, heredocs, `(sensitive value)`.
-pub fn console(_value: &Value) -> String {
-    todo!()
-}
-/// The value as formatted HCL source, as `encode_expr` writes it. Looks through marks.
-pub fn expression(_value: &Value) -> String {
-    todo!()
-}
+//! Values written in the language's own notation.
+
+mod console;
+mod source;
+
+pub use console::console;
+pub use source::{arguments, expression};

@@ -5,7 +5,7 @@ mod values;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use crate::{Name, Type};
+use crate::{Name, Type, Value};
 
 /// Build with `Block::new().attribute(..).block(..)`, or fill the public fields before asking for the implied type.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,9 @@ pub struct Block {
 #[derive(Clone, Debug)]
 struct Derived {
     ty: Type,
+    /// For the inside of an attribute made of attributes.
+    constraint: OnceLock<Type>,
+    empty_value: OnceLock<Value>,
     has_sensitive: bool,
     has_write_only: bool,
 }
@@ -110,6 +113,8 @@ impl Block {
             };
             Derived {
                 ty: Type::object(attributes.chain(blocks)),
+                constraint: OnceLock::new(),
+                empty_value: OnceLock::new(),
                 has_sensitive: any(|attribute| attribute.sensitive, Block::has_sensitive),
                 has_write_only: any(|attribute| attribute.write_only, Block::has_write_only),
             }
@@ -175,10 +180,13 @@ impl Attribute {
     /// What an argument is converted to: `ty`, with the nested attributes that may be left out made optional.
     pub fn constraint(&self) -> Type {
         let Some(nested) = &self.nested else { return self.ty.clone() };
-        let attributes = nested.block.attributes.iter();
-        let types = attributes.clone().map(|(name, attribute)| (name.clone(), attribute.constraint()));
-        let optional = attributes.filter(|(_, attribute)| !attribute.required).map(|(name, _)| name.clone());
-        nested.nesting.wrap(Type::object_with_optional(types, optional))
+        let object = nested.block.derived().constraint.get_or_init(|| {
+            let attributes = nested.block.attributes.iter();
+            let types = attributes.clone().map(|(name, attribute)| (name.clone(), attribute.constraint()));
+            let optional = attributes.filter(|(_, attribute)| !attribute.required).map(|(name, _)| name.clone());
+            Type::object_with_optional(types, optional)
+        });
+        nested.nesting.wrap(object.clone())
     }
 }
 

@@ -4,10 +4,14 @@ use super::{Attribute, Block, NestedBlock, Nesting};
 use crate::{Error, Marks, Name, Path, Result, Step, Type, Value, convert};
 
 impl Block {
-    /// The value of a block with nothing in it: null attributes, and no nested blocks.
+    /// The value of a block with nothing in it: null attributes, and no nested blocks. Cached.
     pub fn empty_value(&self) -> Value {
         let attributes = self.attributes.iter().map(|(name, it)| (name.clone(), Value::null(it.ty.clone())));
-        Value::object(attributes.chain(self.blocks.iter().map(|(name, it)| (name.clone(), it.empty_value()))))
+        let blocks = self.blocks.iter().map(|(name, it)| (name.clone(), it.empty_value()));
+        self.derived()
+            .empty_value
+            .get_or_init(|| Value::object(attributes.chain(blocks)).sharing_type(self.implied_type()))
+            .clone()
     }
 
     /// Where `value` has attributes that the schema calls sensitive, null or not.
