@@ -1,1 +1,3 @@
 //! Evaluates, plans, orders, applies and recovers.
+
+pub mod conform;
