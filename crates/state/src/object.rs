@@ -1,15 +1,17 @@
 //! What state remembers about one remote object.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use terrane_config::address::ConfigResource;
 use terrane_value::Path;
 
 /// Fields that another tool or a later version wrote, as name and compact JSON text. They are written back unchanged.
 pub type UnknownFields = Vec<(Box<str>, Box<str>)>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Object {
     pub attributes: Attributes,
     pub schema_version: u64,
@@ -65,4 +67,23 @@ impl Object {
             Attributes::Flat(flat) => flat.get("id").cloned(),
         }
     }
+}
+
+/// The order of dependencies and of sensitive paths means nothing, and the peers don't keep to one.
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        self.attributes == other.attributes
+            && (self.schema_version, self.tainted) == (other.schema_version, other.tainted)
+            && self.create_before_destroy == other.create_before_destroy
+            && self.private == other.private
+            && self.identity == other.identity
+            && (self.identity.is_none() || self.identity_schema_version == other.identity_schema_version)
+            && self.unknown == other.unknown
+            && same_members(&self.sensitive_paths, &other.sensitive_paths)
+            && same_members(&self.dependencies, &other.dependencies)
+    }
+}
+
+fn same_members<T: Eq + Hash>(a: &[T], b: &[T]) -> bool {
+    std::ptr::eq(a, b) || a == b || a.iter().collect::<FxHashSet<_>>() == b.iter().collect()
 }

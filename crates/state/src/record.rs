@@ -51,6 +51,22 @@ pub enum Record {
     Checks(Arc<[CheckResult]>),
 }
 
+impl Record {
+    /// The instance that this changes, if it changes one.
+    pub fn addr(&self) -> Option<&InstanceAddr> {
+        match self {
+            Self::Put { addr, .. }
+            | Self::Remove { addr, .. }
+            | Self::Depose { addr, .. }
+            | Self::Restore { addr, .. }
+            | Self::LeftPending { addr, .. }
+            | Self::Settle { addr } => Some(addr),
+            Self::Creating(pending) => Some(&pending.addr),
+            Self::Output { .. } | Self::Checks(_) => None,
+        }
+    }
+}
+
 impl State {
     pub fn apply(&mut self, record: &Record) {
         match record {

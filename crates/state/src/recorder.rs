@@ -23,6 +23,47 @@ pub trait Recorder: Send + Sync {
     async fn ready(&self) -> Result<(), Error>;
 }
 
+/// What a recorder has been told and its writer has not yet taken.
+#[derive(Default)]
+pub struct Backlog(Vec<Entry>);
+
+enum Entry {
+    Begin(State),
+    Record(Record),
+}
+
+impl Backlog {
+    pub fn begin(&mut self, state: &State) {
+        self.0.push(Entry::Begin(state.clone()));
+    }
+
+    pub fn record(&mut self, record: Record) {
+        self.0.push(Entry::Record(record));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Brings `state` up to date, and gives the records that describe the change.
+    pub fn apply_to(self, state: &mut State) -> Vec<Record> {
+        let mut records = Vec::new();
+        for entry in self.0 {
+            match entry {
+                Entry::Begin(start) => {
+                    records.extend(state.diff(&start));
+                    *state = start;
+                }
+                Entry::Record(record) => {
+                    state.apply(&record);
+                    records.push(record);
+                }
+            }
+        }
+        records
+    }
+}
+
 /// Keeps everything in memory, for tests and for runs whose state is thrown away.
 #[derive(Default)]
 pub struct MemoryRecorder(Mutex<Memory>);
