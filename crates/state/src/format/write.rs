@@ -103,10 +103,10 @@ impl<'a> Writer<'a> {
     ) {
         self.item().raw("{");
         match key {
-            Key::None => self,
-            Key::Index(index) => self.field("index_key").number(index),
-            Key::Name(name) => self.field("index_key").string(name),
-        };
+            Key::None => {}
+            Key::Index(index) => _ = self.field("index_key").number(index),
+            Key::Name(name) => _ = self.field("index_key").string(name),
+        }
         if object.tainted {
             self.field("status").string("tainted");
         }

@@ -122,7 +122,7 @@ fn encode(records: &[Record], state: &State) -> String {
             out.item().raw("[").string(name).raw(",");
             match output {
                 Some(output) => out.output(output),
-                None => drop(out.raw("null")),
+                None => _ = out.raw("null"),
             }
             out.raw("]");
         }
