@@ -4,6 +4,7 @@
 //! neither a provider's schema nor state, so a tree that loads without errors is consistent in itself.
 
 pub mod address;
+mod decode;
 mod dialect;
 mod load;
 mod model;

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
+use terrane_syntax::{Diagnostic, Span};
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct VersionError(String);
@@ -108,6 +110,13 @@ enum Operator {
 pub struct Constraints(BTreeSet<(Version, Operator)>);
 
 impl Constraints {
+    pub(crate) fn parse_at(text: &str, span: Span) -> Result<Constraints, Diagnostic> {
+        text.parse().map_err(|error| {
+            let detail = format!("A constraint is a list such as \">= 1.2, < 2.0\", and {error}.");
+            Diagnostic::error("Invalid version constraint", detail).at(span)
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

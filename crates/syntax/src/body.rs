@@ -51,6 +51,14 @@ impl Content {
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| &*attribute.name == name)
     }
+
+    pub fn expr(&self, name: &str) -> Option<&Expr> {
+        self.attribute(name).map(|attribute| &attribute.expr)
+    }
+
+    pub fn blocks_of<'a>(&'a self, block_type: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks.iter().filter(move |block| &*block.name == block_type)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Name, Span, quote};
+use crate::{Expr, ExprKind, Name, Span, quote};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum StepKind {
@@ -26,6 +26,17 @@ pub struct Traversal {
     pub root: Name,
     pub steps: Arc<[Step]>,
     pub span: Span,
+}
+
+impl Step {
+    /// The step's key or name as a literal expression.
+    pub fn key_expr(&self) -> Expr {
+        let kind = match &self.kind {
+            StepKind::Int(index) => ExprKind::Int(*index),
+            StepKind::Attr(text) | StepKind::Str(text) => ExprKind::String(text.clone()),
+        };
+        Expr::new(kind, self.span)
+    }
 }
 
 impl Traversal {

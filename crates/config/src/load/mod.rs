@@ -1,48 +1,22 @@
 //! Reads folders into modules, and follows their calls.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+mod calls;
+mod early;
+mod files;
+mod locator;
+mod snapshot;
+mod walk;
+
+use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use terrane_syntax::{Attribute, Diagnostic, Diagnostics, SourceFile, Sources, Span};
+pub use early::EarlyScope;
+pub use locator::{LocalModules, Locator, ModuleRequest};
+pub use snapshot::Snapshot;
+use terrane_syntax::{Attribute, Diagnostics, SourceFile, Sources, just_attributes, parse_file};
 use terrane_value::Value;
 
-use crate::address::ModulePath;
-use crate::{Config, Constraints, Dialect, Module, Variable};
-
-/// A module call, for which a [`Locator`] finds the folder.
-#[derive(Clone, Copy, Debug)]
-pub struct ModuleRequest<'a> {
-    pub path: &'a ModulePath,
-    pub source: &'a str,
-    pub version: Option<&'a Constraints>,
-    /// The calling module's folder.
-    pub parent_dir: &'a Path,
-    /// The `source` argument.
-    pub span: Span,
-}
-
-impl ModuleRequest<'_> {
-    /// The folder, cleaned of `.` and `..`, if the source is a local path.
-    pub fn local_dir(&self) -> Option<PathBuf> {
-        todo!()
-    }
-}
-
-/// Finds the folder of each module call, local ones too. After a failure the loader goes on with the other calls.
-pub trait Locator {
-    fn locate(&self, request: &ModuleRequest) -> Result<PathBuf, Diagnostic>;
-}
-
-/// Finds modules by local path, and no others.
-pub struct LocalModules;
-
-impl Locator for LocalModules {
-    fn locate(&self, _request: &ModuleRequest) -> Result<PathBuf, Diagnostic> {
-        todo!()
-    }
-}
+use crate::{Config, Dialect, Module, Variable};
 
 /// Gives the value that the user set for a root variable, not yet converted to its type. It is asked only for
 /// variables that a module source, backend or other early expression needs.
@@ -53,35 +27,6 @@ pub trait VariableSource {
 impl<F: Fn(&Variable) -> Result<Option<Value>, Diagnostics>> VariableSource for F {
     fn value(&self, variable: &Variable) -> Result<Option<Value>, Diagnostics> {
         self(variable)
-    }
-}
-
-/// A configuration's files, as a saved plan keeps them. It is also the [`Locator`] for them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Snapshot {
-    /// Text by path, relative to the working folder.
-    pub files: BTreeMap<String, String>,
-    /// Folders by module path. Calls that aren't listed must be local.
-    pub modules: BTreeMap<String, PathBuf>,
-}
-
-impl Snapshot {
-    pub fn of(_config: &Config, _sources: &Sources) -> Snapshot {
-        todo!()
-    }
-
-    /// From pairs of path and text, such as `("child/main.tf", "…")`.
-    pub fn from_files<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Snapshot {
-        Snapshot {
-            files: files.into_iter().map(|(path, text)| (path.into(), text.into())).collect(),
-            ..Snapshot::default()
-        }
-    }
-}
-
-impl Locator for Snapshot {
-    fn locate(&self, _request: &ModuleRequest) -> Result<PathBuf, Diagnostic> {
-        todo!()
     }
 }
 
@@ -96,6 +41,8 @@ pub struct Loader<'a> {
     pub locator: &'a dyn Locator,
     pub variables: Option<&'a dyn VariableSource>,
     pub workspace: &'a str,
+    /// Whether to check each call's arguments against the child's variables. `init` doesn't, as in the peers.
+    pub check_arguments: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -108,6 +55,7 @@ impl<'a> Loader<'a> {
             locator: &LocalModules,
             variables: None,
             workspace: "default",
+            check_arguments: true,
         }
     }
 
@@ -115,9 +63,17 @@ impl<'a> Loader<'a> {
         Loader { snapshot: Some(snapshot), locator: snapshot, ..Loader::new(sources) }
     }
 
-    /// Reads one folder. `files` is empty if it has no configuration files, which is not an error here.
-    pub fn module(&self, _dir: &Path, _diagnostics: &mut Diagnostics) -> Arc<Module> {
-        todo!()
+    /// Reads a root module. `files` is empty if the folder has no configuration files, which is not an error here.
+    pub fn module(&self, dir: &Path, diagnostics: &mut Diagnostics) -> Arc<Module> {
+        let module =
+            self.read_module(&locator::clean(dir), diagnostics).map_err(|error| files::unreadable(dir, &error));
+        let module = diagnostics.ok(module).unwrap_or_default();
+        if let Some(span) = module.cloud {
+            let detail =
+                "terrane cannot run on HCP Terraform or keep state there. Use a backend block, such as s3, gcs or pg.";
+            diagnostics.error(span, "The cloud block is not supported", detail);
+        }
+        Arc::new(module)
     }
 
     /// Reads the root module in `dir` and all that it calls.
@@ -127,20 +83,25 @@ impl<'a> Loader<'a> {
     }
 
     /// Like [`Loader::config`], for a root module that has been read already.
-    pub fn tree(&self, _dir: &Path, _root: Arc<Module>, _diagnostics: &mut Diagnostics) -> Config {
-        todo!()
+    pub fn tree(&self, dir: &Path, root: Arc<Module>, diagnostics: &mut Diagnostics) -> Config {
+        walk::tree(self, &locator::clean(dir), root, diagnostics)
     }
 
     /// The scope for the root module's backend and encryption blocks.
-    pub fn early_scope<'s>(&'s self, _dir: &'s Path, _root: &'s Module) -> EarlyScope<'s> {
-        todo!()
+    pub fn early_scope<'s>(&'s self, dir: &'s Path, root: &'s Module) -> EarlyScope<'s> {
+        EarlyScope::new(self, dir, root, None)
     }
 }
 
-/// The scope of expressions that are evaluated before any provider starts: variables, locals, `path` and `terraform`.
-pub struct EarlyScope<'a>(std::marker::PhantomData<&'a ()>);
-
 /// The assignments in a `.tfvars` or `.tfvars.json` file. Their expressions may refer to nothing.
-pub fn parse_variable_file(_file: &SourceFile, _diagnostics: &mut Diagnostics) -> Vec<Attribute> {
-    todo!()
+pub fn parse_variable_file(file: &SourceFile, diagnostics: &mut Diagnostics) -> Vec<Attribute> {
+    let body = parse_file(file, diagnostics);
+    let content = body.content(&|_| None);
+    if let Some(block) = content.blocks_of("variable").next() {
+        let name = block.labels.first().map_or("NAME", |label| &label.text);
+        let detail = format!("Variables are declared in .tf files. This file only gives them values: {name} = VALUE.");
+        diagnostics.error(block.span, "Variable declaration in .tfvars file", detail);
+        return vec![];
+    }
+    just_attributes(&body, diagnostics)
 }

@@ -33,6 +33,8 @@ pub struct Module {
     pub provider_meta: Vec<ProviderMeta>,
     pub required_versions: Vec<(Constraints, Span)>,
     pub backend: Option<Backend>,
+    /// A `cloud` block, which only the root module is refused for.
+    pub cloud: Option<Span>,
     pub encryption: Option<Block>,
     pub checks: BTreeMap<Name, Check>,
     pub moved: Vec<Moved>,

@@ -20,7 +20,17 @@ pub struct ProviderBlock {
     pub span: Span,
 }
 
+/// `aws` or `aws.west`
+fn label(name: &str, alias: Option<&Name>) -> String {
+    alias.map_or_else(|| name.to_owned(), |alias| format!("{name}.{alias}"))
+}
+
 impl ProviderBlock {
+    /// As a reference to it is written.
+    pub fn label(&self) -> String {
+        label(&self.name, self.alias.as_ref())
+    }
+
     /// In a child module, an empty block only stands in for a configuration that the caller may pass.
     pub fn is_empty(&self) -> bool {
         let content = self.body.content(&|_| None);
@@ -62,8 +72,7 @@ pub struct ProviderRef {
 /// Without the instance key.
 impl fmt::Display for ProviderRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)?;
-        self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
+        f.write_str(&label(&self.name, self.alias.as_ref()))
     }
 }
 
@@ -75,4 +84,11 @@ pub struct PassedProvider {
     pub alias: Option<Name>,
     pub span: Span,
     pub in_parent: ProviderRef,
+}
+
+impl PassedProvider {
+    /// As the child refers to it.
+    pub fn label(&self) -> String {
+        label(&self.name, self.alias.as_ref())
+    }
 }

@@ -1,8 +1,8 @@
 //! `moved`, `import` and `removed` blocks. Their addresses are relative to the module that holds them.
 
-use terrane_syntax::{Body, Diagnostic, Expr, Name, Span};
+use terrane_syntax::{Body, Diagnostic, Expr, ExprKind, Name, Span};
 
-use crate::address::{ConfigResource, ModulePath, Resource, Target};
+use crate::address::{ConfigResource, InstanceAddr, Key, ModuleAddr, ModulePath, Resource, Target};
 use crate::{Config, Dialect, ProviderRef, Provisioner};
 
 /// Both ends are modules, or both are resources or their instances.
@@ -38,6 +38,22 @@ impl ImportTarget {
     pub fn config(&self) -> ConfigResource {
         let module = ModulePath(self.module.iter().map(|(call, _)| call.clone()).collect());
         ConfigResource { module, resource: self.resource.clone() }
+    }
+
+    /// The address, if every key is a literal.
+    pub fn literal(&self) -> Option<InstanceAddr> {
+        let key = |expr: &Option<Expr>| match expr.as_ref().map(|expr| &expr.kind) {
+            None => Some(Key::None),
+            Some(ExprKind::Int(index)) => usize::try_from(*index).ok().map(Key::Index),
+            Some(ExprKind::String(name)) => Some(Key::Name(name.clone())),
+            Some(_) => None,
+        };
+        let calls = self.module.iter().map(|(call, expr)| Some((call.clone(), key(expr)?)));
+        Some(InstanceAddr {
+            module: ModuleAddr(calls.collect::<Option<_>>()?),
+            resource: self.resource.clone(),
+            key: key(&self.key)?,
+        })
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Expr> {

@@ -366,13 +366,8 @@ fn apply_index(collection: Expr, key: Expr, brackets: Span) -> Expr {
     Expr::new(ExprKind::Index { collection: collection.into(), key: key.into() }, span)
 }
 
-fn apply_step(object: Expr, Step { kind, span }: Step) -> Expr {
-    match kind {
-        StepKind::Int(index) => apply_index(object, Expr::new(ExprKind::Int(index), span), span),
-        StepKind::Str(key) => apply_index(object, Expr::new(ExprKind::String(key), span), span),
-        StepKind::Attr(name) => {
-            let whole = object.span.to(span);
-            Expr::new(ExprKind::GetAttr { object: object.into(), name, name_span: span }, whole)
-        }
-    }
+fn apply_step(object: Expr, step: Step) -> Expr {
+    let StepKind::Attr(name) = step.kind else { return apply_index(object, step.key_expr(), step.span) };
+    let span = object.span.to(step.span);
+    Expr::new(ExprKind::GetAttr { object: object.into(), name, name_span: step.span }, span)
 }
