@@ -141,8 +141,7 @@ impl Settings {
         for (name, value) in given.entries().unwrap_or_default().iter().filter(|(_, value)| !value.is_null()) {
             let mistake = |summary, detail| Mistake { argument: name.clone(), summary, detail };
             let Some(argument) = arguments.iter().find(|argument| argument.name == &**name) else {
-                let hint = terrane_syntax::suggest(name, arguments.iter().map(|argument| argument.name));
-                let hint = hint.map(|other| format!(" Did you mean {other:?}?")).unwrap_or_default();
+                let hint = terrane_syntax::did_you_mean(name, arguments.iter().map(|argument| argument.name));
                 return Err(mistake("Unsupported argument", format!("There is no argument {name:?} here.{hint}")));
             };
             checked.push((name.clone(), argument.check(value).map_err(|detail| mistake("Invalid argument", detail))?));
@@ -210,7 +209,9 @@ impl Settings {
             (None, Some(text)) => text.parse().ok(),
             (None, None) => return Ok(None),
         };
-        number.map(Some).ok_or_else(|| Error::Failed(format!("The argument {name:?} must be a whole number from 0 up.")))
+        number
+            .map(Some)
+            .ok_or_else(|| Error::Failed(format!("The argument {name:?} must be a whole number from 0 up.")))
     }
 
     pub(crate) fn list(&self, name: &str) -> Vec<String> {

@@ -80,7 +80,9 @@ impl Cipher for Methods {
         };
         if envelope.encryption_version != VERSION {
             let version = envelope.encryption_version;
-            return Err(Error::Failed(format!("Its encryption has version {version:?}, and we read only {VERSION:?}.")));
+            return Err(Error::Failed(format!(
+                "Its encryption has version {version:?}, and we read only {VERSION:?}."
+            )));
         }
         let decode = |text: &str| BASE64_STANDARD.decode(text).map_err(|_| Error::Failed("It is damaged.".into()));
         let metadata = envelope.meta.iter().flatten().map(|(name, json)| Ok((name.clone(), decode(json)?)));

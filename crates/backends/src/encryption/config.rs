@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use terrane_state::Cipher;
-use terrane_syntax::{Attribute, Block, Body, Content, Diagnostic, Diagnostics, Expr, Name, Span, StepKind};
+use terrane_syntax::{
+    Attribute, Block, Body, Content, Diagnostic, Diagnostics, Expr, ExprKind, JsonString, Name, Span, Step, StepKind,
+    Traversal,
+};
 use terrane_value::{Type, Value, convert};
 
 use super::Encryption;
@@ -55,7 +58,8 @@ impl Layers {
     fn add(&mut self, blocks: Vec<Block>) -> Read<()> {
         let mut seen = Vec::new();
         for block in blocks {
-            let key: Vec<_> = [block.name].into_iter().chain(block.labels.into_iter().map(|label| label.text)).collect();
+            let key: Vec<_> =
+                [block.name].into_iter().chain(block.labels.into_iter().map(|label| label.text)).collect();
             if seen.contains(&key) {
                 return invalid(block.span, format!("There is already a block {}.", key.join(".")));
             }
@@ -106,10 +110,15 @@ impl Reader<'_> {
         let methods = self.target(span, &bodies, &["method", "enforced"])?;
         // The environment can't turn off what the configuration enforces.
         for body in &bodies {
-            let Some(enforced) = content(body, None, &[("fallback", 0)])?.attribute("enforced").cloned() else { continue };
+            let Some(enforced) = content(body, None, &[("fallback", 0)])?.attribute("enforced").cloned() else {
+                continue;
+            };
             let on = self.value(&enforced.expr, &Type::Bool)?.as_bool() == Some(true);
             if on && methods.iter().any(|method| matches!(method, Method::Unencrypted)) {
-                return invalid(enforced.span(), format!("Encryption of the {name} is enforced, so no method may be \"unencrypted\"."));
+                return invalid(
+                    enforced.span(),
+                    format!("Encryption of the {name} is enforced, so no method may be \"unencrypted\"."),
+                );
             }
         }
         Ok(methods)
@@ -126,7 +135,9 @@ impl Reader<'_> {
             method = content.attribute("method").map(|method| method.expr.clone()).or(method);
             fallback = content.blocks.into_iter().next().or(fallback);
         }
-        let Some(method) = method else { return invalid(span, "This block needs a \"method\", here or in TF_ENCRYPTION.") };
+        let Some(method) = method else {
+            return invalid(span, "This block needs a \"method\", here or in TF_ENCRYPTION.");
+        };
         let mut methods = vec![self.method(&method)?];
         if let Some(fallback) = fallback {
             methods.extend(self.target(fallback.span, &[fallback.body], &["method"])?);
@@ -184,7 +195,10 @@ impl Reader<'_> {
                 Source::pbkdf2(&self.settings(PBKDF2_ARGUMENTS, &content, span)?, chain)
             }
             other => {
-                return invalid(span, format!("The key provider {other:?} is not supported. These are: pbkdf2, aws_kms."));
+                return invalid(
+                    span,
+                    format!("The key provider {other:?} is not supported. These are: pbkdf2, aws_kms."),
+                );
             }
         };
         let source = source.or_else(|error| invalid(span, error.to_string()))?;
@@ -204,11 +218,14 @@ impl Reader<'_> {
     fn values(&self, given: &Content) -> Read<Vec<(Name, Value)>> {
         let attributes = given.attributes.iter().map(|given| Ok((given.name.clone(), (self.evaluate)(&given.expr)?)));
         let object = |block: &Block| Ok(Value::object(self.values(&content(&block.body, None, &[])?)?));
-        attributes.chain(given.blocks.iter().map(|block| object(block).map(|value| (block.name.clone(), value)))).collect()
+        attributes
+            .chain(given.blocks.iter().map(|block| object(block).map(|value| (block.name.clone(), value))))
+            .collect()
     }
 
     fn value(&self, expr: &Expr, ty: &Type) -> Read<Value> {
-        convert(&(self.evaluate)(expr)?, ty).or_else(|error| invalid(expr.span, format!("This is unsuitable: {error}.")))
+        convert(&(self.evaluate)(expr)?, ty)
+            .or_else(|error| invalid(expr.span, format!("This is unsuitable: {error}.")))
     }
 
     fn bytes(&self, expr: &Expr) -> Read<Vec<u8>> {
@@ -218,20 +235,24 @@ impl Reader<'_> {
     }
 }
 
-/// JSON may write a reference bare or inside `${}`.
 fn address(reference: &Expr, kind: &str) -> Read<Address> {
-    let mut found = reference.as_traversal();
-    if found.is_none() && reference.as_str().is_none() {
-        let references = terrane_lang::References::of_expr(reference);
-        found = references.traversals.first().filter(|_| is_json_string(reference)).cloned();
-    }
-    let name = |step: &terrane_syntax::Step| match &step.kind {
+    let name = |step: &Step| match &step.kind {
         StepKind::Attr(name) | StepKind::Str(name) => Some(name.clone()),
         StepKind::Int(_) => None,
     };
-    let names = found.filter(|found| &*found.root == kind).and_then(|found| match &found.steps[..] {
+    let names = traversal(reference).filter(|found| &*found.root == kind).and_then(|found| match &found.steps[..] {
         [type_name, own] => name(type_name).zip(name(own)),
         _ => None,
     });
     names.map_or_else(|| invalid(reference.span, format!("This must be a reference such as {kind}.TYPE.NAME.")), Ok)
+}
+
+/// JSON may write a reference bare or inside `${}`.
+fn traversal(expr: &Expr) -> Option<Traversal> {
+    match &expr.kind {
+        ExprKind::JsonString(JsonString { template: Some(inner), .. }) | ExprKind::TemplateWrap(inner) => {
+            traversal(inner)
+        }
+        _ => expr.as_traversal(),
+    }
 }

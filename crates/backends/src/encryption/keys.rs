@@ -86,7 +86,8 @@ impl Parameters {
         };
         let in_range = self.iterations <= MOST_ITERATIONS && (1..=MOST_BYTES).contains(&self.key_length);
         let limits = || format!("The limits are {MOST_ITERATIONS} iterations, and keys of 1 to {MOST_BYTES} bytes.");
-        let iterations = NonZeroU32::new(self.iterations).filter(|_| in_range).ok_or_else(|| Error::Failed(limits()))?;
+        let iterations =
+            NonZeroU32::new(self.iterations).filter(|_| in_range).ok_or_else(|| Error::Failed(limits()))?;
         Ok((algorithm, iterations))
     }
 
