@@ -7,17 +7,20 @@ mod backend;
 mod cli;
 mod commands;
 mod context;
+mod logging;
+mod os;
 mod outcome;
-mod output;
+mod run;
+mod signals;
 
 use std::{env, process, thread};
 
 use terrane_syntax::{Diagnostic, Sources};
+use terrane_view::{Options, Ui};
 
 use crate::cli::{Invocation, Request};
 use crate::context::Context;
 use crate::outcome::{Exit, OrFail, Outcome};
-use crate::output::Stdout;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -25,22 +28,28 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Parsing and evaluation recurse as deep as their stated limits allow. Only the pages in use take memory.
 const STACK_BYTES: usize = 128 << 20;
 
+/// The peers' exit status for a crash. Rust's own, 101, would mean nothing to a wrapper.
+const CRASHED: i32 = 11;
+
 fn main() {
     let work = thread::Builder::new().name("terrane".into()).stack_size(STACK_BYTES).spawn(|| {
-        exit(run().unwrap_or_else(|problems| {
-            context::report_early(&problems, &Sources::default());
+        // For what is printed before a command's flags are known.
+        let color = !env::args_os().any(|word| word == "-no-color" || word == "--no-color");
+        let ui = Ui::new(Options { color, ..Options::default() }, Sources::new());
+        let status = start(&ui).unwrap_or_else(|problems| {
+            ui.diagnostics(&problems);
             Exit::Failure
-        }))
+        });
+        exit(&ui, status)
     });
-    // The thread only comes back by panicking. 11 is the peers' status for a crash; 2 would read as "changes".
-    let _ = work.expect("the system refused a thread").join();
-    output::flush();
-    process::exit(11);
+    // The thread only comes back by panicking.
+    _ = work.expect("the system refused a thread").join();
+    process::exit(CRASHED);
 }
 
-fn run() -> Outcome {
+fn start(ui: &Ui) -> Outcome {
     if let Ok(line) = env::var("COMP_LINE") {
-        cli::completion::complete(&line).iter().for_each(|word| Stdout.print(format!("{word}\n")));
+        cli::completion::complete(&line).iter().for_each(|word| ui.say(word));
         return Ok(Exit::Success);
     }
     let words = env::args_os().skip(1).map(|word| word.into_string()).collect::<Result<_, _>>();
@@ -49,32 +58,36 @@ fn run() -> Outcome {
     let args = match request {
         Request::Run(args) => args,
         Request::Help(text) => {
-            Stdout.print(text);
+            ui.print(&text);
             return Ok(Exit::Success);
         }
         Request::Incomplete(text) => {
-            output::print_error(&text);
+            ui.eprint(&text);
             return Ok(Exit::Failure);
         }
     };
+    logging::start()?;
+    tracing::info!("terrane {} runs {}", env!("CARGO_PKG_VERSION"), args.command.name);
     let original_dir = env::current_dir().or_fail("Cannot find the working folder")?;
     if let Some(dir) = chdir {
         env::set_current_dir(&dir).or_fail(format!("Cannot change to the folder {dir}"))?;
     }
-    // Leaked, because freeing a large configuration piece by piece only delays the exit.
-    let cx: &Context = Box::leak(Box::new(Context::new(args, original_dir)));
+    run_command(&Context::new(args, original_dir))
+}
+
+/// Exits from inside, because freeing a large configuration piece by piece would only delay the end.
+fn run_command(cx: &Context) -> ! {
     let status = (cx.args.command.run)(cx).unwrap_or_else(|problems| {
         cx.report(&problems);
         Exit::Failure
     });
-    output::flush();
     cx.shut_down();
-    Ok(status)
+    exit(&cx.ui, status)
 }
 
-fn exit(status: Exit) -> ! {
-    if let Err(error) = output::finish() {
-        output::print_error(&format!("Error: Cannot write the output: {error}\n"));
+fn exit(ui: &Ui, status: Exit) -> ! {
+    if let Err(error) = ui.finish() {
+        ui.diagnostics(&[Diagnostic::error("Cannot write the output", error.to_string())]);
         process::exit(Exit::Failure as i32);
     }
     process::exit(status as i32)

@@ -1,37 +1,53 @@
 //! Every command. Each file describes its own in a `COMMANDS` table.
 
+mod apply;
 mod classify;
 mod completions;
+mod console;
 mod fmt;
 mod force_unlock;
 mod get;
 mod graph;
+mod import;
 mod init;
 mod login;
+mod metadata;
 mod output;
+mod plan;
 mod providers;
 mod show;
 mod state;
+mod taint;
 mod test;
+mod validate;
+mod version;
 mod why;
 mod workspace;
 
 use crate::cli::Command;
 
 const TABLES: &[&[Command]] = &[
+    apply::COMMANDS,
     classify::COMMANDS,
     completions::COMMANDS,
+    console::COMMANDS,
     fmt::COMMANDS,
     force_unlock::COMMANDS,
     get::COMMANDS,
     graph::COMMANDS,
+    import::COMMANDS,
     init::COMMANDS,
     login::COMMANDS,
+    metadata::COMMANDS,
     output::COMMANDS,
+    plan::COMMANDS,
     providers::COMMANDS,
     show::COMMANDS,
     state::COMMANDS,
+    taint::COMMANDS,
     test::COMMANDS,
+    validate::COMMANDS,
+    version::COMMANDS,
     why::COMMANDS,
     workspace::COMMANDS,
 ];

@@ -1,0 +1,105 @@
+//! What the commands that drive the engine have in common.
+
+pub mod awaited;
+pub mod options;
+mod saved;
+
+use terrane_config::Config;
+use terrane_engine::{Engine, PlanOptions, Setup};
+use terrane_plan::{Plan, PlanMode};
+use terrane_state::State;
+use terrane_syntax::Diagnostics;
+
+pub use self::saved::{open_saved, save};
+use crate::backend::{self, Workspace};
+use crate::context::Context;
+use crate::outcome::{Outcome, fail};
+use crate::signals::interrupted;
+
+/// The working folder's configuration, workspace and engine.
+pub struct Run<'a> {
+    pub cx: &'a Context,
+    pub config: &'static Config,
+    pub workspace: Workspace,
+    pub engine: &'static Engine<'static>,
+}
+
+impl<'a> Run<'a> {
+    pub async fn open(cx: &'a Context) -> Outcome<Run<'a>> {
+        let config = keep(cx.config_with_providers()?);
+        Run::new(cx, config, backend::open(cx).await?)
+    }
+
+    pub fn new(cx: &'a Context, config: &'static Config, workspace: Workspace) -> Outcome<Run<'a>> {
+        let setup = Setup { workspace: workspace.name.clone(), ..setup(cx)? };
+        Ok(Run { cx, config, workspace, engine: keep(Engine::new(config, setup)) })
+    }
+
+    /// The options that the flags and variables give.
+    pub fn options(&self) -> Outcome<PlanOptions> {
+        let options = options::from_flags(&self.cx.args)?;
+        if self.config.module.files.is_empty()
+            && options.mode != PlanMode::Destroy
+            && self.cx.args.command.name != "refresh"
+        {
+            let detail = "This folder has no .tf files, so a plan would destroy everything in the state. If that is \
+                          what you want, use destroy or plan -destroy. To work in another folder, use -chdir.";
+            return fail("No configuration files", detail);
+        }
+        Ok(PlanOptions { inputs: self.cx.inputs(&self.config.module)?, ..options })
+    }
+
+    /// The plan is partial, and marked as errored, if the problems hold an error.
+    pub async fn plan(&self, state: &State, options: &PlanOptions) -> Outcome<(&'static Plan, Diagnostics)> {
+        self.cx.ui.flush();
+        let Some(planned) = self.cx.signals().until_abandoned(self.engine.plan(state, options)).await else {
+            return interrupted();
+        };
+        let planned = keep(planned);
+        if self.cx.signals().interrupt.is_cancelled() {
+            return interrupted();
+        }
+        Ok((&planned.plan, planned.diagnostics.clone()))
+    }
+
+    /// Prints a plan. Of one that failed, only what it got as far as changing.
+    pub async fn show(&self, plan: &Plan) -> Outcome<()> {
+        if !plan.errored || plan.changes.iter().any(|change| change.has_effect()) {
+            todo!()
+        }
+        Ok(())
+    }
+}
+
+/// The engine's surroundings, with no progress shown.
+pub fn setup(cx: &Context) -> Outcome<Setup> {
+    Ok(Setup {
+        provisioners: terrane_builtin::provisioners().into_iter().map(|(name, it)| (name.into(), it)).collect(),
+        settings: cx.settings()?,
+        interrupt: cx.signals().interrupt.clone(),
+        parallelism: cx.args.count("parallelism"),
+        workspace: backend::workspace(cx)?,
+        original_dir: cx.original_dir.clone(),
+        ..Setup::new(cx.sources.clone(), cx.launcher()?)
+    })
+}
+
+/// Runs `work` on the workspace's state while holding its lock, which is released however `work` ends.
+pub async fn locked<T>(
+    cx: &Context,
+    workspace: &Workspace,
+    operation: &str,
+    work: impl AsyncFnOnce(&'static State) -> Outcome<T>,
+) -> Outcome<T> {
+    cx.signals().until_interrupted(workspace.lock(cx, operation)).await?;
+    let outcome = async { work(keep(workspace.read().await?)).await }.await;
+    let mut problems = Diagnostics::new();
+    let value = problems.ok(outcome);
+    problems.ok(workspace.unlock().await);
+    value.filter(|_| problems.is_empty()).ok_or(problems)
+}
+
+/// Keeps something large until the process ends, which is quicker than freeing it.
+pub fn keep<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
