@@ -5,6 +5,7 @@
 mod change;
 mod event;
 mod plan;
+pub mod saved;
 mod steps;
 
 pub use change::{Action, Change, Import, OutputChange, Reason};
