@@ -4,12 +4,23 @@
 //! users and providers is escaped for wherever it goes.
 
 mod diagnostics;
+mod diff;
+mod digest;
 mod grouping;
 mod json;
+mod links;
+mod names;
+mod plan;
+mod progress;
+mod schemas;
 mod screen;
+mod state;
 mod text;
 mod ui;
 
 pub use diagnostics::{Described, describe};
 pub use json::stream::Level;
+pub use json::{configuration, plan_document, state_document};
+pub use plan::PlanView;
+pub use schemas::Schemas;
 pub use ui::{Options, Ui};

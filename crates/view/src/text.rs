@@ -134,28 +134,6 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(out)
 }
 
-/// A string in the peers' display notation, which is Go's and not HCL's.
-pub(crate) struct Quoted<'a>(pub &'a str);
-
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let special = |c: char| c == '"' || c == '\\' || is_hidden(c) || (c.is_whitespace() && c != ' ');
-        f.write_char('"')?;
-        let mut rest = self.0;
-        while let Some((at, c)) = rest.char_indices().find(|(_, c)| special(*c)) {
-            f.write_str(&rest[..at])?;
-            if c == '"' || c == '\\' {
-                write!(f, "\\{c}")?
-            } else {
-                write_escape(f, c)?
-            }
-            rest = &rest[at + c.len_utf8()..];
-        }
-        f.write_str(rest)?;
-        f.write_char('"')
-    }
-}
-
 /// `1 step`, `2 steps`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
@@ -177,12 +155,6 @@ pub(crate) fn some_of<T: Display>(items: &[T], most: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn quoting_shows_what_is_invisible() {
-        let quoted = Quoted("a\"\\\n\x1b[2J é\u{a0}\u{202e}${x}").to_string();
-        assert_eq!(quoted, r#""a\"\\\n\x1b[2J é\u00a0\u202e${x}""#);
-    }
 
     #[test]
     fn printable_text_keeps_only_layout() {

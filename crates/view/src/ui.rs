@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use serde::Serialize;
 use serde_json::json;
@@ -10,6 +10,7 @@ use terrane_syntax::{Diagnostic, Sources};
 
 use crate::diagnostics::{self, describe};
 use crate::json::stream::{self, Level, Member};
+use crate::progress::Board;
 use crate::screen::{self, Screen};
 use crate::text::{DEFAULT_WIDTH, Style, Text};
 
@@ -55,6 +56,9 @@ pub(crate) struct Shared {
     pub options: Options,
     pub sources: Sources,
     pub terminal: Terminal,
+    /// Lock it before `screen`, where both are held.
+    pub board: Mutex<Board>,
+    pub clock: Once,
     screen: Mutex<Screen>,
     json: AtomicBool,
     stdout_reserved: AtomicBool,
@@ -104,6 +108,8 @@ impl Ui {
             options,
             sources,
             terminal,
+            board: Mutex::default(),
+            clock: Once::new(),
             screen: Mutex::new(screen),
             json: AtomicBool::new(false),
             stdout_reserved: AtomicBool::new(false),
@@ -162,6 +168,7 @@ impl Ui {
 
     /// Flushes, and says whether output was lost for any reason but the reader having left, such as a full disk.
     pub fn finish(&self) -> io::Result<()> {
+        self.end_progress();
         self.screen().finish()
     }
 
