@@ -1,0 +1,148 @@
+//! JSON, CSV, base64, URL and character encodings.
+
+mod charset;
+mod csv;
+pub(super) mod tfvars;
+
+use base64::Engine;
+use base64::engine::GeneralPurpose;
+use base64::engine::general_purpose::PAD;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
+use terrane_value::{Type, Value, json};
+
+use super::{Call, Function, FunctionError, Param, Result};
+use crate::limits::check_text;
+use charset::Charset;
+
+pub(super) fn functions() -> Vec<Function> {
+    let text = || [Param::string("str")];
+    vec![
+        Function::new("base64encode", "Encodes a string's UTF-8 bytes as base64.", text(), Type::String, |call| {
+            base64_value(call.str(0).as_bytes())
+        }),
+        Function::new("base64decode", "Decodes base64 that holds UTF-8.", [MARKED_TEXT], Type::String, |call| {
+            Ok(utf8(from_base64(call.str(0))?)?.with_marks(call.args[0].marks()))
+        }),
+        Function::new(
+            "textencodebase64",
+            "Encodes a string in a character encoding, and the result as base64.",
+            [Param::string("string"), Param::string("encoding")],
+            Type::String,
+            |call| {
+                let refusal = FunctionError::argument(0, "the string has characters that this encoding lacks");
+                base64_value(&charset(call)?.encode(call.str(0)).ok_or(refusal)?)
+            },
+        ),
+        Function::new(
+            "textdecodebase64",
+            "Decodes base64 that holds text in a character encoding.",
+            [Param::string("source"), Param::string("encoding")],
+            Type::String,
+            |call| {
+                let text = charset(call)?.decode(&from_base64(call.str(0))?);
+                text.map(Value::from).ok_or(FunctionError::argument(0, "the data is not valid in this encoding"))
+            },
+        ),
+        Function::new("urlencode", "Escapes a string for use in a URL's query.", text(), Type::String, url_encode),
+        Function::new("urldecode", "Reverses the escapes of a URL's query.", text(), Type::String, url_decode),
+        Function::new(
+            "jsonencode",
+            "Writes a value as compact JSON.",
+            [Param::any("val").null().unknown().dynamic()],
+            Type::String,
+            json_encode,
+        ),
+        Function::new("jsondecode", "Reads a JSON document.", text(), Type::Dynamic, |call| {
+            json::decode_plain(call.str(0)).map_err(|error| FunctionError::new(error.message))
+        })
+        .typed(json_type)
+        .nullable(),
+        Function::new("csvdecode", "Reads CSV with a header as a list of objects.", text(), Type::Dynamic, |call| {
+            csv::decode(call.str(0))
+        }),
+    ]
+}
+
+/// The peers let this parameter see marks, so an unknown argument gives a result with none.
+pub(super) const MARKED_TEXT: Param = marked_string("str");
+
+pub(super) const fn marked_string(name: &'static str) -> Param {
+    let name = std::borrow::Cow::Borrowed(name);
+    Param { name, ty: Type::String, allow_null: false, allow_unknown: false, allow_dynamic: false, allow_marked: true }
+}
+
+/// The peers ignore stray bits in the last character.
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+
+pub(super) fn base64_value(bytes: &[u8]) -> Result<Value> {
+    check_text(bytes.len() / 3 * 4)?;
+    Ok(BASE64.encode(bytes).into())
+}
+
+/// Line breaks are skipped. A failure is blamed on the first argument.
+pub(super) fn from_base64(text: &str) -> Result<Vec<u8>> {
+    BASE64
+        .decode(text.replace(['\r', '\n'], ""))
+        .map_err(|_| FunctionError::argument(0, "the string is not valid base64 with padding"))
+}
+
+pub(super) fn utf8(bytes: Vec<u8>) -> Result<Value> {
+    String::from_utf8(bytes).map(Value::from).map_err(|_| FunctionError::new("the result is not valid UTF-8 text"))
+}
+
+fn charset(call: &Call) -> Result<Charset> {
+    let name = call.str(1);
+    Charset::named(name)
+        .ok_or_else(|| FunctionError::argument(1, format!("{name:?} is not the IANA name of a supported encoding")))
+}
+
+fn url_encode(call: &Call) -> Result<Value> {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
+    Ok(percent_encoding::utf8_percent_encode(call.str(0), ESCAPED).to_string().replace(' ', "+").into())
+}
+
+fn url_decode(call: &Call) -> Result<Value> {
+    let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    if !call.str(0).split('%').skip(1).all(is_escape) {
+        return Err(FunctionError::new("each % must be followed by two hexadecimal digits"));
+    }
+    Ok(Value::string(percent_encoding::percent_decode_str(&call.str(0).replace('+', " ")).decode_utf8_lossy()))
+}
+
+/// Call before writing a value out as text, since parts that it shares are written each time.
+pub(super) fn check_written_size(value: &Value) -> Result<()> {
+    fn text_bytes(value: &Value) -> usize {
+        let keys: usize = value.entries().unwrap_or_default().iter().map(|(key, _)| key.len()).sum();
+        let number = value.as_number().map_or(0, |number| number.with_text(str::len));
+        1 + keys + number + value.as_str().map_or(0, str::len) + value.children().map(text_bytes).sum::<usize>()
+    }
+    check_text(text_bytes(value))
+}
+
+fn json_encode(call: &Call) -> Result<Value> {
+    let value = &call.args[0];
+    if value.is_wholly_known() {
+        check_written_size(value)?;
+        return json::encode_plain(value).map(Value::from).map_err(|error| FunctionError::new(error.message));
+    }
+    let start = match value.ty() {
+        _ if !value.is_definitely_not_null() => "",
+        Type::String => "\"",
+        ty if ty.is_mapping() => "{",
+        ty if ty.is_sequence() => "[",
+        _ => "",
+    };
+    Ok(call.unknown().refine(|refinements| refinements.prefix = Some(start.into())))
+}
+
+/// The known start of an unknown document can give its type away.
+fn json_type(args: &[Value]) -> Result<Type> {
+    match args[0].refinements().prefix.as_deref().and_then(|prefix| prefix.trim_start().chars().next()) {
+        None | Some('{' | '[' | 'n') => Ok(Type::Dynamic),
+        Some('"') => Ok(Type::String),
+        Some('t' | 'f') => Ok(Type::Bool),
+        Some('-' | '.' | '0'..='9') => Ok(Type::Number),
+        Some(_) => Err(FunctionError::argument(0, "the string does not start as a JSON document does")),
+    }
+}
