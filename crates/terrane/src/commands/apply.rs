@@ -8,7 +8,6 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
 use crate::outcome::{Exit, Outcome, fail};
-use crate::run::awaited::Awaited;
 use crate::run::{self, Run, keep, options};
 use crate::signals::interrupted;
 
@@ -102,9 +101,8 @@ async fn plan_and_apply(cx: &Context) -> Outcome<()> {
     run::locked(cx, &run.workspace, "OperationTypeApply", async |mut state| {
         let mut tally = Tally::default();
         for round in 1.. {
-            let (plan, mut problems) = run.plan(state, &options).await?;
-            problems.ok(run.show(plan).await);
-            cx.check(problems)?;
+            let (plan, problems) = run.plan(state, &options).await?;
+            run.show(plan, problems).await?;
             approve(&run, plan, round)?;
             state = carry_out(&run, plan, &options.inputs, &mut tally).await?;
             if plan.deferred.is_empty() {
@@ -125,6 +123,7 @@ async fn apply_saved(cx: &Context, path: &str) -> Outcome<()> {
     let plan = saved.plan;
     run::locked(cx, &run.workspace, "OperationTypeApply", async |state| {
         saved.check_current(state)?;
+        cx.ui.planned_changes(plan);
         let mut tally = Tally::default();
         let state = carry_out(&run, plan, &inputs, &mut tally).await?;
         if !plan.deferred.is_empty() {

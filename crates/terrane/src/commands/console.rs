@@ -2,11 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::run::awaited::is_unfinished;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use terrane_engine::{Console, PlanOptions};
-use terrane_syntax::parse_expression;
+use terrane_syntax::{Sources, parse_expression};
 
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
@@ -87,4 +86,11 @@ fn answer(cx: &Context, console: &Console, entry: &str) -> Outcome<()> {
         _ => cx.println(console.line(&parse_expression(&cx.sources.add("<console-input>", entry))?)?),
     }
     Ok(())
+}
+
+/// Whether the text fails to parse only because it stops too soon.
+fn is_unfinished(entry: &str) -> bool {
+    let problems = parse_expression(&Sources::new().add("", entry)).err().unwrap_or_default();
+    let at_end = problems.first().and_then(|it| it.span).is_some_and(|at| at.start as usize >= entry.trim_end().len());
+    at_end && !entry.trim().is_empty()
 }

@@ -9,7 +9,6 @@ use terrane_plan::Plan;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
 use crate::outcome::{Exit, OrFail, Outcome, fail};
-use crate::run::awaited::Awaited;
 use crate::run::{self, Run, options};
 
 pub const COMMANDS: &[Command] = &[Command {
@@ -59,8 +58,7 @@ async fn plan(cx: &Context) -> Outcome {
     if let Some(path) = out {
         problems.ok(run::save(&run, plan, path).await);
     }
-    problems.ok(run.show(plan).await);
-    cx.check(problems)?;
+    run.show(plan, problems).await?;
     if !plan.has_changes() {
         return Ok(Exit::Success);
     }

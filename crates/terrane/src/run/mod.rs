@@ -1,16 +1,19 @@
 //! What the commands that drive the engine have in common.
 
-pub mod awaited;
 pub mod options;
 mod saved;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use terrane_config::Config;
 use terrane_engine::{Engine, PlanOptions, Setup};
 use terrane_plan::{Plan, PlanMode};
 use terrane_state::State;
 use terrane_syntax::Diagnostics;
+use terrane_view::{PlanView, Schemas};
 
-pub use self::saved::{open_saved, save};
+pub use self::saved::{adopt_saved, open_saved, save};
 use crate::backend::{self, Workspace};
 use crate::context::Context;
 use crate::outcome::{Outcome, fail};
@@ -31,7 +34,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn new(cx: &'a Context, config: &'static Config, workspace: Workspace) -> Outcome<Run<'a>> {
-        let setup = Setup { workspace: workspace.name.clone(), ..setup(cx)? };
+        let mut setup = Setup { workspace: workspace.name.clone(), ..setup(cx)? };
+        // The commands that show progress are those that can be told not to.
+        if cx.args.command.flag("concise").is_some() {
+            setup.observer = Arc::new(cx.ui.clone());
+        }
         Ok(Run { cx, config, workspace, engine: keep(Engine::new(config, setup)) })
     }
 
@@ -62,13 +69,23 @@ impl<'a> Run<'a> {
         Ok((&planned.plan, planned.diagnostics.clone()))
     }
 
-    /// Prints a plan. Of one that failed, only what it got as far as changing.
-    pub async fn show(&self, plan: &Plan) -> Outcome<()> {
-        if !plan.errored || plan.changes.iter().any(|change| change.has_effect()) {
-            todo!()
+    /// Prints a plan, then its problems. It fails if they hold an error.
+    pub async fn show(&self, plan: &Plan, mut problems: Diagnostics) -> Outcome<()> {
+        match schemas(self.cx, &plan.prior_state).await {
+            Ok(schemas) => self.cx.ui.plan(&PlanView { plan, config: self.config, schemas: &schemas }),
+            // Planning has already said what is wrong with the provider.
+            Err(_) if plan.errored => {}
+            Err(more) => problems.extend(more),
         }
-        Ok(())
+        self.cx.check(problems)
     }
+}
+
+/// The schemas of the providers that the configuration or the state uses.
+pub async fn schemas(cx: &Context, state: &State) -> Outcome<Schemas> {
+    let mut sources: BTreeSet<_> = cx.config()?.provider_requirements().into_keys().collect();
+    sources.extend(state.providers());
+    Ok(Schemas::load(&*cx.launcher()?, sources).await?)
 }
 
 /// The engine's surroundings, with no progress shown.

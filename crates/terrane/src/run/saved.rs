@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use super::awaited::SavedPlan;
 use terrane_config::{Snapshot, Variable};
 use terrane_engine::Inputs;
 use terrane_install::LockFile;
 use terrane_plan::Plan;
+use terrane_plan::saved::{self, Origin, SavedPlan};
 use terrane_state::State;
 use terrane_state::local::write_private;
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -24,29 +24,35 @@ pub struct Saved {
 
 pub async fn save(run: &Run<'_>, plan: &Plan, path: &str) -> Outcome<()> {
     let cx = run.cx;
-    let saved = SavedPlan {
-        plan: plan.clone(),
+    let origin = Origin {
         config: Snapshot::of(run.config, &cx.sources),
         dialect: cx.dialect(),
         lock_file: cx.lock_file()?.to_text(),
         backend: run.workspace.saved(),
     };
-    let bytes = backend::seal_plan(cx, keep(saved).to_bytes().or_fail("Failed to encode the plan")?).await?;
+    let bytes = backend::seal_plan(cx, saved::encode(plan, &origin).or_fail("Failed to encode the plan")?).await?;
     write_private(Path::new(path), &bytes).or_fail("Failed to write plan file")
 }
 
 /// From then on the context's configuration, variables and provider versions are the plan's.
 pub async fn open_saved(cx: &Context, path: &str) -> Outcome<Saved> {
-    let unreadable = format!("Failed to load {path:?} as a plan file");
     if Path::new(path).is_dir() {
-        return fail(unreadable, "It is a folder. To work in another folder, put -chdir=DIR before the command.");
+        return fail(unreadable(path), "It is a folder. To work in another folder, put -chdir=DIR before the command.");
     }
-    let bytes = backend::unseal_plan(cx, fs::read(path).or_fail(&unreadable)?).await?;
-    let saved = keep(SavedPlan::from_bytes(&bytes).or_fail(unreadable)?);
-    cx.adopt(saved.config.clone(), saved.dialect, LockFile::parse(&saved.lock_file)?);
+    adopt_saved(cx, &backend::unseal_plan(cx, fs::read(path).or_fail(unreadable(path))?).await?, path)
+}
+
+/// Like [`open_saved`], for a file that has been read and decrypted.
+pub fn adopt_saved(cx: &Context, bytes: &[u8], path: &str) -> Outcome<Saved> {
+    let SavedPlan { plan, origin } = keep(saved::decode(bytes).or_fail(unreadable(path))?);
+    cx.adopt(origin.config.clone(), origin.dialect, LockFile::parse(&origin.lock_file)?);
     let variables = cx.variables()?;
-    saved.plan.variables.iter().for_each(|(name, value)| variables.settle(name.clone(), value.clone()));
-    Ok(Saved { plan: &saved.plan, backend: &saved.backend })
+    plan.variables.iter().for_each(|(name, value)| variables.settle(name.clone(), value.clone()));
+    Ok(Saved { plan, backend: &origin.backend })
+}
+
+fn unreadable(path: &str) -> String {
+    format!("Failed to load {path:?} as a plan file")
 }
 
 impl Saved {
