@@ -93,12 +93,15 @@ impl Number {
         }
     }
 
+    /// An integer written in source, which has the precision of text.
+    pub const fn literal(value: i64) -> Number {
+        Number(Repr::Small { value, precision: TEXT_PRECISION })
+    }
+
     /// Decimal text, at 512 bits.
     pub fn parse(text: &str) -> Result<Number> {
         match text.parse::<i64>() {
-            Ok(value) if value != 0 || !text.starts_with('-') => {
-                Ok(Number(Repr::Small { value, precision: TEXT_PRECISION }))
-            }
+            Ok(value) if value != 0 || !text.starts_with('-') => Ok(Number::literal(value)),
             _ => Number::checked(decimal::parse(text, TEXT_PRECISION)?),
         }
     }

@@ -2,7 +2,7 @@
 
 mod charset;
 mod csv;
-pub(super) mod tfvars;
+mod tfvars;
 
 use base64::Engine;
 use base64::engine::GeneralPurpose;
@@ -13,6 +13,7 @@ use terrane_value::{Type, Value, json};
 use super::{Call, Function, FunctionError, Param, Result};
 use crate::limits::check_text;
 use charset::Charset;
+pub use tfvars::{decode_tfvars, encode_expr, encode_tfvars};
 
 pub(super) fn functions() -> Vec<Function> {
     let text = || [Param::string("str")];
