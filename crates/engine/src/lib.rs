@@ -2,20 +2,7 @@
 
 pub mod conform;
 mod options;
-pub mod rules {
-    #[derive(Default)]
-    pub struct Settings {
-        pub dialect: Option<terrane_config::Dialect>,
-    }
-    impl Settings {
-        pub fn load(
-            _dir: &std::path::Path,
-            _sources: &terrane_syntax::Sources,
-        ) -> Result<Self, terrane_syntax::Diagnostics> {
-            Ok(Self::default())
-        }
-    }
-}
+pub mod rules;
 
 use terrane_config::Config;
 use terrane_config::address::InstanceAddr;

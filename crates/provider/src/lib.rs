@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of configuration. Values that cross these traits carry no marks.
 
+mod duration;
 mod launcher;
 mod plugin;
 mod problem;
@@ -9,6 +10,7 @@ mod provider;
 mod provisioner;
 mod schemas;
 
+pub use duration::parse_duration;
 pub use launcher::Launcher;
 pub use plugin::{Locate, Options, Package, Plugins, Reattached};
 pub use problem::{Origin, Problem, Reply, Severity, has_errors};

@@ -1,0 +1,165 @@
+//! Finds out *what* a message says is missing. Taking the wrong thing for this object would drop it from state.
+
+use super::wording::{BREAK, OTHER, THIS, URL, Wording, is_among};
+use super::{Failure, Operation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    This,
+    /// The message does not say what.
+    Something,
+    Another,
+}
+
+/// The subject comes before these, as in "the pool was not found".
+const AFTER_SUBJECT: &str = "not found, notfound, not be found, not be located, not exist, not exists, not existing, no longer exists, \
+    no longer exist, been deleted, been removed, was deleted, already deleted, is gone, resource missing";
+/// The subject comes after these, as in "no such pool".
+const BEFORE_SUBJECT: &str = "no such, not find, not locate, to find, to locate, non existent, nonexistent";
+
+const FILLERS: &str = "the a an this that requested specified given provided referenced named called with by id ids name \
+    uuid identifier arn key was were is are does do did has have could can may already you invalid error err exception fault code \
+    message status any matching one or more http api rpc desc reading read get getting";
+const PREPOSITIONS: &str = "in for under on of from within at";
+const GENERIC_NOUNS: &str = "resource object entity item entry element";
+/// Kinds of thing that an object lives in or refers to, and that often share its name.
+const KINDS: &str = "account application bucket certificate client cluster config configuration credential database directory \
+    domain endpoint environment file folder group host image instance member module monitor mount namespace network node \
+    organization owner page parent partition path plugin policy pool profile project provider realm region repository role route \
+    schema secret server service session site subnet subscription table tag team template tenant token url user vault version vpc workspace zone";
+/// Words of a resource type, and what messages call the same thing.
+const SYNONYMS: [(&str, &str); 9] = [
+    ("db", "database"),
+    ("repo", "repository"),
+    ("org", "organization"),
+    ("app", "application"),
+    ("lb", "balancer"),
+    ("elb", "balancer"),
+    ("vm", "machine"),
+    ("instance", "server"),
+    ("server", "instance"),
+];
+
+/// What one phrase of the message says.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    /// This object, by its id or name.
+    Named,
+    /// An object of this one's kind, or whatever was asked for.
+    Implied,
+    Nothing,
+    /// Something that we don't know, which may be the service's own word for this object.
+    Unfamiliar,
+    Another,
+}
+
+pub fn missing(failure: &Failure, wording: &Wording) -> Option<Missing> {
+    let tokens: Vec<&str> = wording.tokens.iter().map(String::as_str).collect();
+    let mut own_nouns: Vec<&str> = failure.resource_type.split('_').skip(1).collect();
+    own_nouns.pop_if(|last| last.len() == 2 && last.starts_with('v') && last.ends_with(|c: char| c.is_ascii_digit()));
+    let reader = Reader { tokens: &tokens, own_nouns };
+    let claims: Vec<Claim> = (0..tokens.len()).filter_map(|position| reader.claim_at(position)).collect();
+
+    let has = |claim| claims.contains(&claim);
+    let is_this = has(Claim::Named) || (has(Claim::Implied) && !has(Claim::Unfamiliar));
+    if has(Claim::Another) || (has(Claim::Unfamiliar) && !is_this) {
+        Some(Missing::Another)
+    } else if is_this && (failure.id.is_some() || failure.operation != Operation::Read) {
+        Some(Missing::This)
+    } else {
+        (!claims.is_empty() || tokens.contains(&"<404>") || tokens.contains(&"<410>")).then_some(Missing::Something)
+    }
+}
+
+struct Reader<'a> {
+    tokens: &'a [&'a str],
+    own_nouns: Vec<&'a str>,
+}
+
+fn ends_clause(token: &&str) -> bool {
+    *token == BREAK || token.starts_with("<4") || token.starts_with("<5")
+}
+
+fn is_name(token: &str) -> bool {
+    token == THIS
+        || token == OTHER
+        || token == URL
+        || token.contains(|c: char| c.is_ascii_digit()) && token.len() > 3 && !token.starts_with('<')
+}
+
+impl Reader<'_> {
+    fn claim_at(&self, position: usize) -> Option<Claim> {
+        let (before, rest) = self.tokens.split_at(position);
+        let after = |phrases: &'static str| {
+            phrases
+                .split(", ")
+                .find_map(|phrase| rest.strip_prefix(phrase.split_whitespace().collect::<Vec<_>>().as_slice()))
+        };
+        let clause = |tokens: &'_ [&'_ str]| tokens.iter().position(ends_clause).unwrap_or(tokens.len());
+        let start = before.iter().rposition(ends_clause).map_or(0, |position| position + 1);
+
+        let (subject, tail, is_search) = if let Some(tail) = after(AFTER_SUBJECT) {
+            (&before[start..], tail, false)
+        } else if let Some(tail) = after(BEFORE_SUBJECT) {
+            (&tail[..clause(tail)], &tail[clause(tail)..], true)
+        } else {
+            // As in "no pool found with the name x", and "no pool with the name x exists".
+            let tail = rest.strip_prefix(&["no"]).filter(|tail| tail.first() != Some(&"longer"))?;
+            let verb = tail[..clause(tail)].iter().position(|word| is_among(word, "found exists exist"))?;
+            (&tail[..verb], &tail[verb + 1..], false)
+        };
+        let is_code = tail.first() == Some(&"exception") || rest.starts_with(&["no", "such", "entity"]);
+        // A name may follow, as in "pool not found: x".
+        let trailing = tail
+            .iter()
+            .find(|token| **token != BREAK && !is_among(token, "with id name for the"))
+            .filter(|token| [THIS, OTHER].contains(token));
+        let lead_in = before[..start].iter().rfind(|token| !ends_clause(token) && !is_among(token, FILLERS));
+        Some(match self.judge(subject, trailing.copied(), is_search) {
+            Claim::Nothing if is_code || lead_in == Some(&THIS) => Claim::Implied,
+            claim => claim,
+        })
+    }
+
+    fn judge(&self, subject: &[&str], trailing: Option<&str>, is_search: bool) -> Claim {
+        let (head, scope) =
+            subject.split_at(subject.iter().position(|word| is_among(word, PREPOSITIONS)).unwrap_or(subject.len()));
+        // A provider's own search of something else fails too when it looks in the wrong place, or only at one page.
+        if is_search && scope.first() == Some(&"for") && scope.contains(&OTHER) {
+            return Claim::Another;
+        }
+        let is_filler = |word: &str| is_among(word, FILLERS) && self.own_nouns.last() != Some(&word);
+        let mut words: Vec<&str> = head.iter().copied().filter(|word| !is_filler(word)).collect();
+        if !words.iter().any(|word| is_name(word)) {
+            words.extend(trailing);
+        }
+        let is_generic = |noun: &str| is_among(singular(noun), GENERIC_NOUNS);
+        let is_kind = |noun: &str| is_among(singular(noun), KINDS);
+        let is_own = |noun: &str| self.own_nouns.iter().any(|own| same_noun(own, noun));
+        let noun = words.iter().copied().rfind(|word| !is_name(word) && !is_generic(word));
+
+        match words.iter().rposition(|word| is_name(word)) {
+            Some(position) if words[position] != THIS => Claim::Another,
+            Some(position) => match noun {
+                Some(noun) if !is_own(noun) && (is_kind(noun) || words[position..].contains(&noun)) => Claim::Another,
+                _ => Claim::Named,
+            },
+            None => match noun {
+                None => Claim::Nothing,
+                Some(noun) if self.own_nouns.last().is_some_and(|own| same_noun(own, noun)) => Claim::Implied,
+                Some(noun) if is_kind(noun) && !is_own(noun) => Claim::Another,
+                Some(_) => Claim::Unfamiliar,
+            },
+        }
+    }
+}
+
+fn singular(noun: &str) -> &str {
+    noun.strip_suffix('s').unwrap_or(noun)
+}
+
+/// Types run words together, so the "group" of a message is the end of the type's "servicegroup".
+fn same_noun(own: &str, noun: &str) -> bool {
+    let (own, noun) = (singular(own), singular(noun));
+    own == noun || (noun.len() > 3 && own.ends_with(noun)) || SYNONYMS.contains(&(own, noun))
+}
