@@ -15,6 +15,9 @@ pub const MAX_WEIGHT: usize = 20_000_000;
 /// How deeply templates may call templates.
 pub const MAX_TEMPLATE_DEPTH: usize = 64;
 
+/// How the explanation of a passed limit starts.
+pub(crate) const EXCEEDED: &str = "This passes a limit: ";
+
 /// Call before building a string of this many bytes.
 pub fn check_text(bytes: usize) -> Result<(), FunctionError> {
     if bytes <= MAX_TEXT_BYTES {

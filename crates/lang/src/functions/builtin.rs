@@ -1,6 +1,6 @@
 //! How a built-in function is declared, and what its body is given.
 
-use terrane_value::{Number, Type, Value};
+use terrane_value::{Marks, Number, Type, Value};
 
 use super::signature::Body;
 use super::{FunctionError, Param, Result, Signature};
@@ -68,12 +68,12 @@ impl Body for Invocation<'_> {
         self.function.result_type.map_or_else(|| Ok(self.function.signature.returns.clone()), |find| find(args))
     }
 
-    fn run(&self, args: &[Value], returns: &Type) -> Result<Value> {
+    fn run(&self, args: &[Value], returns: &Type, marks: Marks) -> Result<Value> {
         let Invocation { function, evaluator } = *self;
         if function.impure && evaluator.env.pure_only {
             return Ok(Value::unknown(returns.clone()));
         }
-        (function.run)(&Call { args, returns, env: evaluator.env, evaluator })
+        (function.run)(&Call { args, returns, marks, env: evaluator.env, evaluator })
     }
 
     fn may_return_null(&self) -> bool {
@@ -86,6 +86,8 @@ pub(crate) struct Call<'a> {
     pub args: &'a [Value],
     /// The result's type, as declared or worked out.
     pub returns: &'a Type,
+    /// All the marks that the arguments had.
+    pub marks: Marks,
     pub env: &'a Environment,
     pub evaluator: &'a Evaluator<'a>,
 }

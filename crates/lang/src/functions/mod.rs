@@ -1,6 +1,16 @@
 //! The built-in functions. Each module lists its own in `functions()`.
 
 mod builtin;
+mod cache;
+mod collections;
+pub(crate) mod conversions;
+mod doubles;
+mod format;
+mod metadata;
+mod numbers;
+mod regex;
+mod strings;
+mod templates;
 mod crypto;
 mod encoding;
 mod files;
@@ -16,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use builtin::Call;
 pub use builtin::Function;
+pub use metadata::metadata_json;
 pub(crate) use signature::Body;
 pub use signature::{FunctionError, Param, Signature};
 
@@ -23,11 +34,18 @@ pub(crate) type Result<T> = std::result::Result<T, FunctionError>;
 
 static TABLE: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(|| {
     let modules = [
+        collections::functions,
+        conversions::functions,
         crypto::functions,
         encoding::functions,
         files::functions,
+        format::functions,
         gzip::functions,
         network::functions,
+        numbers::functions,
+        regex::functions,
+        strings::functions,
+        templates::functions,
         time::functions,
         yaml::functions,
     ];
@@ -46,7 +64,8 @@ pub fn all() -> Vec<&'static Function> {
     functions
 }
 
-/// What `metadata functions -json` prints.
-pub fn metadata_json() -> String {
-    todo!()
+/// The elements of a wholly known list of strings, none of which may be null.
+fn strings_of<'a>(call: &Call<'a>, position: usize) -> Result<Vec<&'a str>> {
+    let null_at = |index| FunctionError::argument(position, format!("element {index} is null")).harmless();
+    call.items(position).iter().enumerate().map(|(index, item)| item.as_str().ok_or_else(|| null_at(index))).collect()
 }

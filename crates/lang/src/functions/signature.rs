@@ -94,7 +94,7 @@ impl FunctionError {
         FunctionError { harmless: true, ..self }
     }
 
-    fn withheld_if(self, marks: Marks) -> FunctionError {
+    pub(crate) fn withheld_if(self, marks: Marks) -> FunctionError {
         if self.harmless || marks.is_empty() {
             return self;
         }
@@ -108,7 +108,8 @@ pub(crate) trait Body {
     /// The result's type. The arguments may be unknown.
     fn result_type(&self, args: &[Value]) -> Result<Type, FunctionError>;
 
-    fn run(&self, args: &[Value], returns: &Type) -> Result<Value, FunctionError>;
+    /// `marks` are all those that the arguments had.
+    fn run(&self, args: &[Value], returns: &Type, marks: Marks) -> Result<Value, FunctionError>;
 
     fn may_return_null(&self) -> bool;
 }
@@ -147,7 +148,7 @@ impl Signature {
         }
         let result = body
             .result_type(args)
-            .and_then(|returns| if unknown { Ok(Value::unknown(returns)) } else { body.run(args, &returns) })
+            .and_then(|returns| if unknown { Ok(Value::unknown(returns)) } else { body.run(args, &returns, all_marks) })
             .map_err(|error| error.withheld_if(all_marks))?;
         Ok(if body.may_return_null() { result } else { result.refine_not_null() }.with_marks(moved_marks))
     }

@@ -1,0 +1,145 @@
+//! `regex`, `regexall` and `replace`.
+
+mod translate;
+
+use std::rc::Rc;
+
+use regex::{Captures, Regex};
+use terrane_value::{Type, Value};
+
+use super::cache::Cache;
+use super::{Call, Function, FunctionError, Param, Result};
+use crate::limits;
+
+pub(super) fn functions() -> Vec<Function> {
+    let params = || [Param::string("pattern"), Param::string("string")];
+    vec![
+        Function::new("regex", "Gives the first match of a pattern, or its groups.", params(), Type::Dynamic, |call| {
+            let pattern = compile(call.str(0), 0)?;
+            let found = pattern.regex.captures(call.str(1)).ok_or(FunctionError::new("the pattern does not match"))?;
+            Ok(pattern.result(&found))
+        })
+        .typed(match_type),
+        Function::new("regexall", "Gives every match of a pattern.", params(), Type::list(Type::Dynamic), find_all)
+            .typed(|args| match_type(args).map(Type::list)),
+        Function::new(
+            "replace",
+            "Replaces each occurrence of a substring, or of a pattern written between slashes.",
+            ["str", "substr", "replace"].map(Param::string),
+            Type::String,
+            replace,
+        ),
+    ]
+}
+
+struct Pattern {
+    regex: Regex,
+    /// The name of each group, if it has one. Names may repeat.
+    groups: Vec<Option<String>>,
+}
+
+thread_local! {
+    static PATTERNS: Cache<Pattern> = Cache::new();
+}
+
+fn compile(source: &str, position: usize) -> Result<Rc<Pattern>> {
+    let invalid = |reason: &str| FunctionError::argument(position, format!("the pattern is not valid: {reason}")).harmless();
+    PATTERNS.with(|cache| {
+        cache.get_or_make(source, || {
+            let (translated, groups) = translate::from_re2(source).map_err(invalid)?;
+            // The last line of the library's message is the reason alone, without the translated pattern.
+            let regex = Regex::new(&translated)
+                .map_err(|error| invalid(error.to_string().lines().last().unwrap_or("").trim_start_matches("error: ")))?;
+            Ok(Pattern { regex, groups })
+        })
+    })
+}
+
+fn match_type(args: &[Value]) -> Result<Type> {
+    let Some(source) = args[0].as_str() else { return Ok(Type::Dynamic) };
+    let groups = &compile(source, 0)?.groups;
+    match groups.iter().flatten().count() {
+        _ if groups.is_empty() => Ok(Type::String),
+        0 => Ok(Type::tuple(groups.iter().map(|_| Type::String))),
+        named if named == groups.len() => Ok(Type::object(groups.iter().flatten().map(|name| (&**name, Type::String)))),
+        _ => Err(FunctionError::argument(0, "either all groups have names or none does")),
+    }
+}
+
+impl Pattern {
+    fn result(&self, found: &Captures) -> Value {
+        let groups = found.iter().skip(1).map(|group| group.map_or(Value::null(Type::String), |it| it.as_str().into()));
+        match self.groups.first() {
+            None => found[0].into(),
+            Some(None) => Value::tuple(groups),
+            Some(Some(_)) => Value::object(self.groups.iter().flatten().map(String::as_str).zip(groups)),
+        }
+    }
+
+    /// Appends `template`, with `$1`, `$name` and `${name}` replaced by groups, and `$$` by a dollar sign.
+    fn expand(&self, found: &Captures, mut template: &str, out: &mut String) -> Result<()> {
+        while let Some((literal, after)) = template.split_once('$') {
+            out.push_str(literal);
+            template = match group_reference(after) {
+                Some((name, rest)) => {
+                    out.push_str(self.group(found, name).unwrap_or_default());
+                    rest
+                }
+                None => {
+                    out.push('$');
+                    after.strip_prefix('$').unwrap_or(after)
+                }
+            };
+            limits::check_text(out.len())?;
+        }
+        out.push_str(template);
+        limits::check_text(out.len())
+    }
+
+    fn group<'t>(&self, found: &Captures<'t>, name: &str) -> Option<&'t str> {
+        let group = match name.parse() {
+            Ok(number) if name == "0" || !name.starts_with('0') => found.get(number),
+            _ => (found.iter().skip(1).zip(&self.groups)).find_map(|(group, own)| group.filter(|_| own.as_deref() == Some(name))),
+        };
+        group.map(|group| group.as_str())
+    }
+}
+
+/// The name after a dollar sign, and the text after the name.
+fn group_reference(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix('{').unwrap_or(text);
+    let (name, rest) = inner.split_at(inner.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(inner.len()));
+    let rest = if text.starts_with('{') { rest.strip_prefix('}')? } else { rest };
+    (!name.is_empty()).then_some((name, rest))
+}
+
+fn find_all(call: &Call) -> Result<Value> {
+    let pattern = compile(call.str(0), 0)?;
+    let (mut items, mut weight) = (Vec::new(), 0);
+    for found in pattern.regex.captures_iter(call.str(1)) {
+        let item = pattern.result(&found);
+        weight += 1 + item.weight();
+        limits::check_elements(weight)?;
+        items.push(item);
+    }
+    Ok(Value::list(call.returns.element().cloned().unwrap_or(Type::Dynamic), items))
+}
+
+fn replace(call: &Call) -> Result<Value> {
+    let (text, old, new) = (call.str(0), call.str(1), call.str(2));
+    let Some(source) = old.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
+        if new.len() > old.len() {
+            limits::check_text(text.len() + text.matches(old).count() * (new.len() - old.len()))?;
+        }
+        return Ok(text.replace(old, new).into());
+    };
+    let pattern = compile(source, 1)?;
+    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    for found in pattern.regex.captures_iter(text) {
+        let whole = found.get_match();
+        out.push_str(&text[copied..whole.start()]);
+        pattern.expand(&found, new, &mut out)?;
+        copied = whole.end();
+    }
+    Ok((out + &text[copied..]).into())
+}
