@@ -32,7 +32,8 @@ impl Decoder<'_> {
         let parts = parts_of(block);
         let template = self.template(block, &parts, labels)?;
         let collection = self.collection(template.for_each)?;
-        let origin = Origin { marks: collection.marks() | outer.marks, unknown: collection.is_unknown() || outer.unknown };
+        let origin =
+            Origin { marks: collection.marks() | outer.marks, unknown: collection.is_unknown() || outer.unknown };
         let placeholder = collection.is_unknown().then_some((Value::DYNAMIC, Value::DYNAMIC));
         let elements = collection.children().enumerate().map(|(at, item)| (key_at(&collection, at), item.clone()));
         let names: [Name; 2] = ["key".into(), "value".into()];
@@ -64,7 +65,8 @@ impl Decoder<'_> {
         let arguments = &["for_each", "iterator", "labels"][..2 + labels];
         for extra in parts.attributes.iter().filter(|attribute| !arguments.contains(&&*attribute.name)) {
             let (name, hint) = (&extra.name, did_you_mean(&extra.name, arguments));
-            let detail = format_args!("This dynamic block has no argument {name:?}; those it generates go in content.{hint}");
+            let detail =
+                format_args!("This dynamic block has no argument {name:?}; those it generates go in content.{hint}");
             self.error(extra.name_span, "Unsupported argument", detail);
         }
         let mut required = |name: &str| {
@@ -85,7 +87,11 @@ impl Decoder<'_> {
         let iterator = match parts.attribute("iterator") {
             None => Some(block_type(block).clone()),
             Some(given) => given.expr.as_keyword().or_else(|| {
-                self.error(given.expr.span, "Invalid dynamic iterator name", "The iterator is one name, without quotes.");
+                self.error(
+                    given.expr.span,
+                    "Invalid dynamic iterator name",
+                    "The iterator is one name, without quotes.",
+                );
                 None
             }),
         };
@@ -120,10 +126,15 @@ impl Decoder<'_> {
     fn label(&mut self, expr: &Expr) -> Option<Name> {
         const INVALID: &str = "Invalid dynamic block label";
         let value = self.evaluator.checked(expr)?;
-        let value = self.evaluator.convert(value, &Type::String, expr, INVALID, format_args!("This cannot be a label"))?;
+        let value =
+            self.evaluator.convert(value, &Type::String, expr, INVALID, format_args!("This cannot be a label"))?;
         let label = value.as_name().filter(|_| !value.is_marked()).cloned();
         if label.is_none() {
-            self.evaluator.reject(expr, INVALID, format_args!("A label must be known, and neither null nor sensitive."));
+            self.evaluator.reject(
+                expr,
+                INVALID,
+                format_args!("A label must be known, and neither null nor sensitive."),
+            );
         }
         label
     }

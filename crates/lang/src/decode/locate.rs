@@ -55,9 +55,10 @@ fn innermost<'e>(expr: &'e Expr, path: &[Step]) -> &'e Expr {
     let Some((step, rest)) = path.split_first() else { return expr };
     let part = match (step, step.name()) {
         (Step::Index(index), _) => expr.as_list().and_then(|items| items.get(*index)),
-        (_, Some(name)) => {
-            expr.as_map().and_then(|items| items.iter().rfind(|item| item.key.as_str() == Some(name))).map(|it| &it.value)
-        }
+        (_, Some(name)) => expr
+            .as_map()
+            .and_then(|items| items.iter().rfind(|item| item.key.as_str() == Some(name)))
+            .map(|it| &it.value),
         _ => None,
     };
     part.map_or(expr, |part| innermost(part, rest))

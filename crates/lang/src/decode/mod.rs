@@ -89,7 +89,11 @@ impl Decoder<'_> {
                 true => format!(" It is a block: write {name} {{ ... }}, with no equals sign."),
                 false => did_you_mean(name, settable_names(schema)),
             };
-            self.error(*name_span, "Unsupported argument", format_args!("There is no argument named {name:?} here.{hint}"));
+            self.error(
+                *name_span,
+                "Unsupported argument",
+                format_args!("There is no argument named {name:?} here.{hint}"),
+            );
             return None;
         };
         let value = if origin.unknown { Value::DYNAMIC } else { self.evaluator.eval(expr) }.with_marks(origin.marks);
@@ -103,7 +107,13 @@ impl Decoder<'_> {
     }
 
     /// The value of all the blocks in `content` that have the type of `first`.
-    fn blocks_like(&mut self, first: &Block, content: &Content, schema: &schema::Block, origin: Origin) -> Option<Value> {
+    fn blocks_like(
+        &mut self,
+        first: &Block,
+        content: &Content,
+        schema: &schema::Block,
+        origin: Origin,
+    ) -> Option<Value> {
         let name = block_type(first);
         let blocks = content.blocks.iter().filter(|block| block_type(block) == name);
         if let Some(nested) = schema.blocks.get(name) {

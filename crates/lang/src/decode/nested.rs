@@ -75,7 +75,12 @@ impl Decoder<'_> {
                 sound &= self.expand(block, schema, labels, origin, &mut decoded).is_some();
             } else {
                 let label = block.labels.first().map(|label| label.text.clone());
-                decoded.push(Decoded { value: self.body(&block.body, schema, origin), label, span: block.span, origin });
+                decoded.push(Decoded {
+                    value: self.body(&block.body, schema, origin),
+                    label,
+                    span: block.span,
+                    origin,
+                });
             }
         }
         sound.then_some(decoded)

@@ -38,7 +38,8 @@ impl Evaluator<'_> {
 
     pub(super) fn get_attr(&mut self, expr: &Expr, object: &Expr, name: &Name, span: Span) -> Value {
         let object = self.eval(object);
-        attribute(&object, name).unwrap_or_else(|| self.missed(Miss::Attribute, &object, &name.clone().into(), span, expr))
+        attribute(&object, name)
+            .unwrap_or_else(|| self.missed(Miss::Attribute, &object, &name.clone().into(), span, expr))
     }
 
     pub(super) fn index(&mut self, expr: &Expr, collection: &Expr, key: &Expr) -> Value {
@@ -62,14 +63,19 @@ impl Evaluator<'_> {
         let Some(value) = self.checked(source) else { return Value::DYNAMIC };
         let marks = value.marks();
         let result = match value.data() {
-            Data::Null(ty) if ty.is_sequence() => {
-                self.reject(source, "Splat of null value", format_args!("This {ty} is null, so [*] has nothing to visit."))
-            }
+            Data::Null(ty) if ty.is_sequence() => self.reject(
+                source,
+                "Splat of null value",
+                format_args!("This {ty} is null, so [*] has nothing to visit."),
+            ),
             Data::Null(_) => Value::empty_tuple(),
             Data::Unknown(Type::Dynamic, _) => Value::DYNAMIC,
             Data::Unknown(ty, _) if ty.is_sequence() => {
                 let (min_length, max_length) = value.length_range();
-                Value::refined(self.splat_type(ty, each), Refinements { min_length, max_length, ..Refinements::NOT_NULL })
+                Value::refined(
+                    self.splat_type(ty, each),
+                    Refinements { min_length, max_length, ..Refinements::NOT_NULL },
+                )
             }
             Data::List(_) | Data::Set(_) | Data::Tuple(_) => self.splat_sequence(expr, &value, each),
             // A single value counts as a tuple of one, or of none should it turn out null.
@@ -101,7 +107,9 @@ impl Evaluator<'_> {
         }
         let ty = match results.iter().map(Value::ty).find(|ty| !ty.is_dynamic()) {
             Some(ty) => ty.clone(),
-            None if results.is_empty() => self.splat_type(source.ty(), each).element().cloned().unwrap_or(Type::Dynamic),
+            None if results.is_empty() => {
+                self.splat_type(source.ty(), each).element().cloned().unwrap_or(Type::Dynamic)
+            }
             None => Type::Dynamic,
         };
         if results.iter().any(|result| *result.ty() != ty) {
@@ -152,7 +160,7 @@ pub(super) fn follow<'s>(start: &Value, mut steps: &'s [Step]) -> (Value, &'s [S
 fn step_key(step: &Step) -> Value {
     match &step.kind {
         StepKind::Attr(name) | StepKind::Str(name) => Value::string(name.clone()),
-        StepKind::Int(index) => Value::number(terrane_value::Number::literal(*index)),
+        StepKind::Int(index) => Value::number(*index),
     }
 }
 
@@ -183,15 +191,19 @@ fn element(collection: &Value, key: &Value) -> Option<Value> {
             let key = convert(key, &Type::String).ok()?;
             return key.as_name().map_or_else(|| unknown(&Type::Dynamic), |name| attribute(collection, name));
         }
-        Data::Tuple(_) | Data::Unknown(Type::Tuple(_), _) => match (convert(key, &Type::Number).ok()?, collection.items()) {
-            (key, _) if key.is_unknown() => return unknown(&Type::Dynamic),
-            (key, Some(items)) => items.get(position(&key)?)?.clone(),
-            (key, None) => Value::unknown(collection.ty().as_tuple()?.get(position(&key)?)?.clone()),
-        },
-        Data::List(_) | Data::Unknown(Type::List(_), _) => match (convert(key, &Type::Number).ok()?, collection.items()) {
-            (key, Some(items)) if key.is_known() => items.get(position(&key)?)?.clone(),
-            _ => return unknown(collection.ty().element()?),
-        },
+        Data::Tuple(_) | Data::Unknown(Type::Tuple(_), _) => {
+            match (convert(key, &Type::Number).ok()?, collection.items()) {
+                (key, _) if key.is_unknown() => return unknown(&Type::Dynamic),
+                (key, Some(items)) => items.get(position(&key)?)?.clone(),
+                (key, None) => Value::unknown(collection.ty().as_tuple()?.get(position(&key)?)?.clone()),
+            }
+        }
+        Data::List(_) | Data::Unknown(Type::List(_), _) => {
+            match (convert(key, &Type::Number).ok()?, collection.items()) {
+                (key, Some(items)) if key.is_known() => items.get(position(&key)?)?.clone(),
+                _ => return unknown(collection.ty().element()?),
+            }
+        }
         Data::Map(_) | Data::Unknown(Type::Map(_), _) => match convert(key, &Type::String).ok()?.as_str() {
             Some(key) if collection.is_known() => collection.get(key)?.clone(),
             _ => return unknown(collection.ty().element()?),
@@ -240,7 +252,9 @@ fn explain_element(from: &Value, key: &Value, secret: bool) -> (&'static str, St
         Err(_) => format!("The key for this {ty} must be a {wanted}."),
         Ok(_) if secret => format!("The {ty} has no element with this key."),
         Ok(key) => match (key.as_str(), key.as_number()) {
-            (Some(name), _) => format!("The {ty} has no element with the key {name:?}.{}", nearest_key(from, name, false)),
+            (Some(name), _) => {
+                format!("The {ty} has no element with the key {name:?}.{}", nearest_key(from, name, false))
+            }
             (_, Some(index)) if index.is_integer() && index.signum() >= 0 => match from.length_range().0 {
                 0 => format!("The {ty} is empty."),
                 length => format!("The index is {index}, but the last element of the {ty} is at {}.", length - 1),

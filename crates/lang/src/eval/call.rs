@@ -101,7 +101,11 @@ impl Evaluator<'_> {
             }
             None => {
                 let name = &call.name;
-                self.reject(expr, "Error in function call", format_args!("Call to function {name:?} failed: {message}."))
+                self.reject(
+                    expr,
+                    "Error in function call",
+                    format_args!("Call to function {name:?} failed: {message}."),
+                )
             }
         }
     }

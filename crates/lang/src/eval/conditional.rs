@@ -20,7 +20,11 @@ impl Evaluator<'_> {
         let Some(ty) = result_type(&a, &b) else {
             let secret = !(self.secret | a.deep_marks() | b.deep_marks()).is_empty();
             let difference = difference(a.ty(), b.ty(), secret);
-            return self.reject(expr, INCONSISTENT, format_args!("The two results need a common type, but {difference}."));
+            return self.reject(
+                expr,
+                INCONSISTENT,
+                format_args!("The two results need a common type, but {difference}."),
+            );
         };
         let (value, source) = match choice {
             Ok(Some(true)) => (a, then),
@@ -74,7 +78,8 @@ fn either(a: &Value, b: &Value, ty: Type) -> Value {
     if a.is_null() && b.is_null() {
         return Value::null(ty);
     }
-    let mut range = Refinements { not_null: a.is_definitely_not_null() && b.is_definitely_not_null(), ..Refinements::NONE };
+    let mut range =
+        Refinements { not_null: a.is_definitely_not_null() && b.is_definitely_not_null(), ..Refinements::NONE };
     if a.ty() == b.ty() {
         let ((a_min, a_max), (b_min, b_max)) = (a.number_range(), b.number_range());
         (range.min, range.max) = (wider(a_min, b_min, Ordering::Less), wider(a_max, b_max, Ordering::Greater));

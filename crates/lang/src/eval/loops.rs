@@ -141,7 +141,9 @@ impl Evaluator<'_> {
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         if group {
             let groups = entries.chunk_by(|a, b| a.0 == b.0);
-            return Value::object(groups.map(|all| (all[0].0.clone(), Value::tuple(all.iter().map(|it| it.1.clone())))));
+            return Value::object(
+                groups.map(|all| (all[0].0.clone(), Value::tuple(all.iter().map(|it| it.1.clone())))),
+            );
         }
         if let Some([(name, _), _]) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let shown = if (marks | self.secret).is_empty() { format!("the key {name:?}") } else { "one key".into() };

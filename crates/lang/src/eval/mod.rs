@@ -32,7 +32,8 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope, env: &Environment) -> Result<Val
 pub fn evaluate_as(expr: &Expr, ty: &Type, scope: &dyn Scope, env: &Environment) -> Result<Value, Diagnostics> {
     let mut evaluator = Evaluator::new(scope, env);
     let value = evaluator.eval(expr);
-    let converted = evaluator.convert(value, ty, expr, "Incorrect value type", format_args!("This value is unsuitable"));
+    let converted =
+        evaluator.convert(value, ty, expr, "Incorrect value type", format_args!("This value is unsuitable"));
     evaluator.finish(converted.unwrap_or(Value::DYNAMIC))
 }
 
@@ -172,7 +173,8 @@ impl<'a> Evaluator<'a> {
 
     fn object_key(&mut self, key: &Expr, marks: &mut Marks) -> Option<Name> {
         if let ExprKind::Traversal(traversal) = &key.kind {
-            let detail = format_args!("Write ({traversal}) to use its value as the key, or put it in quotes as a name.");
+            let detail =
+                format_args!("Write ({traversal}) to use its value as the key, or put it in quotes as a name.");
             self.reject(key, "Ambiguous attribute key", detail);
             return None;
         }

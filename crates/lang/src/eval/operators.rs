@@ -78,7 +78,8 @@ impl Evaluator<'_> {
         let a = self.eval(left);
         let a = self.operand(a, &Type::Bool, left);
         let middle = self.problems.len();
-        let b = if a.as_ref().is_some_and(settles) { self.quietly(|this| this.eval(right)).0 } else { self.eval(right) };
+        let b =
+            if a.as_ref().is_some_and(settles) { self.quietly(|this| this.eval(right)).0 } else { self.eval(right) };
         let (Some(a), Some(b)) = (a, self.operand(b, &Type::Bool, right)) else { return Value::unknown(Type::Bool) };
         let result = if settles(&a) {
             Value::bool(decisive)

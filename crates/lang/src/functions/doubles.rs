@@ -44,7 +44,8 @@ fn exp(x: f64) -> f64 {
     const FACTORIALS: [f64; 8] = [40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0];
     let k = (x * LOG2_E).round_ties_even();
     let sixteenth = (-k).mul_add(LN2_LOW, (-k).mul_add(LN2_HIGH, x)) / 16.0;
-    let mut less_one = sixteenth * FACTORIALS.iter().fold(0.0, |sum: f64, factorial| sum.mul_add(sixteenth, 1.0 / factorial));
+    let mut less_one =
+        sixteenth * FACTORIALS.iter().fold(0.0, |sum: f64, factorial| sum.mul_add(sixteenth, 1.0 / factorial));
     for _ in 0..3 {
         less_one *= less_one + 2.0;
     }

@@ -88,9 +88,11 @@ fn parse_int(call: &Call) -> Result<Value> {
         b'A'..=b'Z' if base > 36 => Some(byte - b'A' + 36),
         _ => char::from(byte).to_digit(36).map(|digit| digit as u8),
     };
-    let size = digits.bytes().try_fold(IBig::ZERO, |size, byte| Some(size * base + digit(byte).filter(|it| *it < base)?));
+    let size =
+        digits.bytes().try_fold(IBig::ZERO, |size, byte| Some(size * base + digit(byte).filter(|it| *it < base)?));
     let size = size.filter(|_| !digits.is_empty());
-    let size = size.ok_or_else(|| FunctionError::argument(0, format!("{text:?} is not a whole number in base {base}")))?;
+    let size =
+        size.ok_or_else(|| FunctionError::argument(0, format!("{text:?} is not a whole number in base {base}")))?;
     Ok(Number::from_integer(if text.starts_with('-') { -size } else { size }).into())
 }
 

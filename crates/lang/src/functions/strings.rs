@@ -16,7 +16,9 @@ pub(super) fn functions() -> Vec<Function> {
         unary("upper", "Converts letters to upper case.", |call| Ok(recase(call.str(0), to_upper))),
         unary("lower", "Converts letters to lower case.", |call| Ok(recase(call.str(0), to_lower))),
         unary("title", "Capitalises the first letter of each word.", title),
-        unary("chomp", "Removes line endings from the end.", |call| Ok(call.str(0).trim_end_matches(['\r', '\n']).into())),
+        unary("chomp", "Removes line endings from the end.", |call| {
+            Ok(call.str(0).trim_end_matches(['\r', '\n']).into())
+        }),
         unary("trimspace", "Removes white space from both ends.", |call| Ok(call.str(0).trim().into())),
         unary("strrev", "Reverses a string.", |call| Ok(call.str(0).graphemes(true).rev().collect::<String>().into())),
         binary("trim", "Removes the given characters from both ends.", "cutset", Type::String, |call| {
@@ -56,7 +58,13 @@ pub(super) fn functions() -> Vec<Function> {
             Type::String,
             indent,
         ),
-        Function::new("split", "Cuts a string at each separator.", [string("separator"), string("str")], strings(), split),
+        Function::new(
+            "split",
+            "Cuts a string at each separator.",
+            [string("separator"), string("str")],
+            strings(),
+            split,
+        ),
         Function::new("join", "Joins strings with a separator.", [string("separator")], Type::String, join)
             .variadic(Param::new("lists", strings())),
     ]

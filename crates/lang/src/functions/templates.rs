@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use terrane_syntax::{Diagnostic, Diagnostics, Expr, Name, Sources, Traversal, did_you_mean, is_identifier, parse_template};
+use terrane_syntax::{
+    Diagnostic, Diagnostics, Expr, Name, Sources, Traversal, did_you_mean, is_identifier, parse_template,
+};
 use terrane_value::{Marks, Type, Value};
 
 use super::cache::Cache;

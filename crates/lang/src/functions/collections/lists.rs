@@ -50,7 +50,13 @@ pub(super) fn functions() -> Vec<Function> {
             },
         )
         .typed(slice_type),
-        Function::new("sort", "Sorts strings by their bytes.", [Param::new("list", strings()).unknown()], strings(), sort),
+        Function::new(
+            "sort",
+            "Sorts strings by their bytes.",
+            [Param::new("list", strings()).unknown()],
+            strings(),
+            sort,
+        ),
         Function::new(
             "matchkeys",
             "Keeps the values whose keys, at the same index, are in a search set.",

@@ -13,8 +13,14 @@ const NOT_A_MAP: &str = "a map or an object is required";
 pub(super) fn functions() -> Vec<Function> {
     let map_of_lists = || Type::map(Type::list(Type::String));
     vec![
-        Function::new("keys", "Lists the keys of a map, in order.", [Param::any("inputMap").unknown().marked()], Type::Dynamic, keys)
-            .typed(|args| listed_type(&args[0], |_| Type::String)),
+        Function::new(
+            "keys",
+            "Lists the keys of a map, in order.",
+            [Param::any("inputMap").unknown().marked()],
+            Type::Dynamic,
+            keys,
+        )
+        .typed(|args| listed_type(&args[0], |_| Type::String)),
         Function::new(
             "values",
             "Lists the values of a map, in the order of their keys.",
@@ -121,7 +127,9 @@ fn merge_type(args: &[Value]) -> Result<Type> {
             _ => return Err(FunctionError::argument(position, NOT_A_MAP)),
         }
     }
-    let Some(first) = args.first().filter(|first| !all_known(args) || !is_object(first)) else { return Ok(Type::Dynamic) };
+    let Some(first) = args.first().filter(|first| !all_known(args) || !is_object(first)) else {
+        return Ok(Type::Dynamic);
+    };
     if args.iter().all(|arg| arg.ty() == first.ty()) {
         return Ok(first.ty().clone());
     }

@@ -42,24 +42,38 @@ pub(super) fn functions() -> Vec<Function> {
         )
         .typed(element_type)
         .nullable(),
-        Function::new("one", "Gives the only element, or null if there is none.", [Param::any("list")], Type::Dynamic, one)
-            .typed(one_type)
-            .nullable(),
-        Function::new("coalesce", "Gives the first value that is neither null nor empty text.", [], Type::Dynamic, coalesce)
-            .variadic(candidates())
-            .typed(|args| {
-                let ty = unify(&args.iter().map(|arg| arg.ty().clone()).collect::<Vec<_>>());
-                ty.ok_or(FunctionError::new("there must be arguments, all of one type"))
-            }),
+        Function::new(
+            "one",
+            "Gives the only element, or null if there is none.",
+            [Param::any("list")],
+            Type::Dynamic,
+            one,
+        )
+        .typed(one_type)
+        .nullable(),
+        Function::new(
+            "coalesce",
+            "Gives the first value that is neither null nor empty text.",
+            [],
+            Type::Dynamic,
+            coalesce,
+        )
+        .variadic(candidates())
+        .typed(|args| {
+            let ty = unify(&args.iter().map(|arg| arg.ty().clone()).collect::<Vec<_>>());
+            ty.ok_or(FunctionError::new("there must be arguments, all of one type"))
+        }),
         Function::new("coalescelist", "Gives the first list that is not empty.", [], Type::Dynamic, |call| {
             let first = call.args.iter().find(|arg| arg.is_unknown() || arg.count().is_some_and(|count| count > 0));
             let first = first.ok_or(FunctionError::new("no argument is a list with elements"))?;
             Ok(if first.is_unknown() { Value::DYNAMIC } else { first.clone() })
         })
         .variadic(candidates())
-        .typed(|args| match args.iter().take_while(|arg| arg.is_known()).position(|arg| !is_list_or_tuple(arg)) {
-            Some(position) => Err(FunctionError::argument(position, NOT_A_LIST)),
-            None => Ok(Type::Dynamic),
+        .typed(|args| {
+            match args.iter().take_while(|arg| arg.is_known()).position(|arg| !is_list_or_tuple(arg)) {
+                Some(position) => Err(FunctionError::argument(position, NOT_A_LIST)),
+                None => Ok(Type::Dynamic),
+            }
         }),
     ]
 }

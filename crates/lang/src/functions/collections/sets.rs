@@ -11,17 +11,31 @@ pub(super) fn functions() -> Vec<Function> {
     let any_set = || Type::set(Type::Dynamic);
     let set = |name| Param::new(name, any_set());
     vec![
-        Function::new("setunion", "Gives the elements that are in any of the sets.", [set("first_set")], any_set(), union)
-            .variadic(set("other_sets"))
-            .typed(common_type),
-        Function::new("setintersection", "Gives the elements that are in every set.", [set("first_set")], any_set(), |call| {
-            select(call, true)
-        })
+        Function::new(
+            "setunion",
+            "Gives the elements that are in any of the sets.",
+            [set("first_set")],
+            any_set(),
+            union,
+        )
         .variadic(set("other_sets"))
         .typed(common_type),
-        Function::new("setsubtract", "Gives the elements of one set that another lacks.", [set("a"), set("b")], any_set(), |call| {
-            select(call, false)
-        })
+        Function::new(
+            "setintersection",
+            "Gives the elements that are in every set.",
+            [set("first_set")],
+            any_set(),
+            |call| select(call, true),
+        )
+        .variadic(set("other_sets"))
+        .typed(common_type),
+        Function::new(
+            "setsubtract",
+            "Gives the elements of one set that another lacks.",
+            [set("a"), set("b")],
+            any_set(),
+            |call| select(call, false),
+        )
         .typed(common_type),
         Function::new("setproduct", "Gives every way to take one element from each set.", [], Type::Dynamic, product)
             .variadic(Param::any("sets").unknown().marked())
@@ -89,7 +103,8 @@ fn product(call: &Call) -> Result<Value> {
     let mut columns = Vec::new();
     let mut run = count;
     for (position, ty) in types.iter().enumerate() {
-        let items = call.items(position).iter().map(|item| converted(item, ty, position)).collect::<Result<Vec<_>>>()?;
+        let items =
+            call.items(position).iter().map(|item| converted(item, ty, position)).collect::<Result<Vec<_>>>()?;
         if items.iter().any(|item| item.ty() != items[0].ty()) {
             return Err(FunctionError::argument(position, "the elements must have one type"));
         }

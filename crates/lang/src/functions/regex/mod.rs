@@ -43,13 +43,15 @@ thread_local! {
 }
 
 fn compile(source: &str, position: usize) -> Result<Rc<Pattern>> {
-    let invalid = |reason: &str| FunctionError::argument(position, format!("the pattern is not valid: {reason}")).harmless();
+    let invalid =
+        |reason: &str| FunctionError::argument(position, format!("the pattern is not valid: {reason}")).harmless();
     PATTERNS.with(|cache| {
         cache.get_or_make(source, || {
             let (translated, groups) = translate::from_re2(source).map_err(invalid)?;
             // The last line of the library's message is the reason alone, without the translated pattern.
-            let regex = Regex::new(&translated)
-                .map_err(|error| invalid(error.to_string().lines().last().unwrap_or("").trim_start_matches("error: ")))?;
+            let regex = Regex::new(&translated).map_err(|error| {
+                invalid(error.to_string().lines().last().unwrap_or("").trim_start_matches("error: "))
+            })?;
             Ok(Pattern { regex, groups })
         })
     })
@@ -99,7 +101,8 @@ impl Pattern {
     fn group<'t>(&self, found: &Captures<'t>, name: &str) -> Option<&'t str> {
         let group = match name.parse() {
             Ok(number) if name == "0" || !name.starts_with('0') => found.get(number),
-            _ => (found.iter().skip(1).zip(&self.groups)).find_map(|(group, own)| group.filter(|_| own.as_deref() == Some(name))),
+            _ => (found.iter().skip(1).zip(&self.groups))
+                .find_map(|(group, own)| group.filter(|_| own.as_deref() == Some(name))),
         };
         group.map(|group| group.as_str())
     }

@@ -93,7 +93,8 @@ impl Translator<'_> {
         }
         self.out.push('(');
         if self.eat("?P<") || self.eat("?<") {
-            let is_name = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let is_name =
+                |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             let name = self.until(">").filter(is_name).ok_or("a group's name may hold only letters, digits and _")?;
             self.groups.push(Some(name));
         } else if self.eat("?") {
@@ -136,7 +137,8 @@ impl Translator<'_> {
         const NAMED: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
         if self.rest.starts_with("[:") && self.rest[2..].contains(":]") {
             self.eat("[:");
-            let is_known = |name: &String| NAMED.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name));
+            let is_known =
+                |name: &String| NAMED.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name));
             let name = self.until(":]").filter(is_known).ok_or("there is no character class of this name")?;
             return Ok(Item::Class(format!("[:{name}:]")));
         }
@@ -175,7 +177,8 @@ impl Translator<'_> {
             'w' | 'W' => Ok(class("0-9A-Za-z_")),
             's' | 'S' => Ok(class("\t\n\x0c\r ")),
             'p' | 'P' => {
-                let name = if self.eat("{") { self.until("}") } else { self.next().map(String::from) }.ok_or(INVALID)?;
+                let name =
+                    if self.eat("{") { self.until("}") } else { self.next().map(String::from) }.ok_or(INVALID)?;
                 let letter = if (c == 'P') == name.starts_with('^') { 'p' } else { 'P' };
                 Ok(Item::Class(format!("\\{letter}{{{}}}", name.strip_prefix('^').unwrap_or(&name))))
             }
@@ -198,7 +201,9 @@ fn counted_repeat(text: &str) -> Result<Option<usize>> {
     let Some((inside, _)) = text.strip_prefix('{').and_then(|rest| rest.split_once('}')) else { return Ok(None) };
     let (least, most) = inside.split_once(',').unwrap_or((inside, ""));
     let is_number = |digits: &str| {
-        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) && (digits == "0" || !digits.starts_with('0'))
+        !digits.is_empty()
+            && digits.bytes().all(|byte| byte.is_ascii_digit())
+            && (digits == "0" || !digits.starts_with('0'))
     };
     if !is_number(least) || !most.is_empty() && !is_number(most) {
         return Ok(None);
