@@ -14,7 +14,7 @@ mod version;
 
 pub use dialect::Dialect;
 pub use load::{
-    EarlyScope, Loader, LocalModules, Locator, ModuleRequest, Snapshot, VariableSource, parse_variable_file,
+    EarlyScope, Loader, LocalModules, Locator, ModuleRequest, Snapshot, VariableSource, clean_path, parse_variable_file,
 };
 pub use model::*;
 pub use reference::Reference;

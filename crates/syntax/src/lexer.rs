@@ -121,6 +121,10 @@ impl<'a> Lexer<'a> {
         token
     }
 
+    pub(crate) fn tokens(mut self) -> impl Iterator<Item = Token<'a>> {
+        std::iter::from_fn(move || Some(self.next()).filter(|token| token.kind != Kind::End))
+    }
+
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
@@ -221,6 +225,16 @@ impl<'a> Lexer<'a> {
             };
         }
     }
+}
+
+/// Whether a bracket, an interpolation or a heredoc is still open at the end of `text`, so that more lines may follow.
+pub fn is_unfinished(text: &str) -> bool {
+    let change = |token: Token| match token.kind {
+        Kind::OpenHeredoc => 1,
+        Kind::CloseHeredoc => -1,
+        kind => kind.bracket_change(),
+    };
+    Lexer::new(text).tokens().map(change).sum::<isize>() > 0
 }
 
 fn punctuation(byte: u8) -> Option<Kind> {

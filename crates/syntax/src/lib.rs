@@ -6,6 +6,7 @@
 mod body;
 mod diagnostic;
 mod expr;
+mod format;
 mod lexer;
 mod parse;
 mod read;
@@ -17,6 +18,8 @@ mod traversal;
 pub use body::{Attribute, Block, Body, Content, Label};
 pub use diagnostic::{Details, Diagnostic, Diagnostics, Note, Severity};
 pub use expr::{BinaryOp, Call, Expr, ExprKind, For, JsonString, ObjectItem, UnaryOp};
+pub use format::format;
+pub use lexer::is_unfinished;
 pub use parse::{parse_expression, parse_file, parse_json, parse_template, parse_traversal};
 pub use read::read_bytes;
 pub use shape::{Shape, just_attributes};

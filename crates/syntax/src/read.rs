@@ -39,8 +39,7 @@ impl Sources {
             Err(error) => error.into_bytes(),
         };
         let file = self.add(name, String::from_utf8_lossy(&bytes));
-        let mut lexer = Lexer::new(&file.text);
-        let tokens = std::iter::from_fn(|| Some(lexer.next()).filter(|token| token.kind != Kind::End));
+        let tokens = Lexer::new(&file.text).tokens();
         let mut code = tokens.filter(|token| !matches!(token.kind, Kind::LineComment | Kind::BlockComment));
         match code.find_map(|token| Some((token.start + token.text.find(char::REPLACEMENT_CHARACTER)?) as u32)) {
             None => Ok(file.clone()),

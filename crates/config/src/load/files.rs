@@ -7,7 +7,7 @@ use std::sync::Arc;
 use terrane_syntax::{Diagnostic, Diagnostics, SourceFile, parse_file};
 
 use super::Loader;
-use super::locator::clean;
+use super::locator::clean_path;
 use crate::decode::{self, unsupported_feature};
 use crate::{Dialect, Module};
 
@@ -81,7 +81,7 @@ impl Loader<'_> {
     }
 
     pub(crate) fn read_file(&self, path: &Path) -> Result<Arc<SourceFile>, Diagnostic> {
-        let path = clean(path);
+        let path = clean_path(path);
         let Some(snapshot) = self.snapshot else { return self.sources.read(&path) };
         let name = path.to_string_lossy();
         let text = snapshot

@@ -23,7 +23,7 @@ impl ModuleRequest<'_> {
     /// The folder, cleaned of `.` and `..`, if the source is a local path.
     pub fn local_dir(&self) -> Option<PathBuf> {
         let source = self.source.replace('\\', "/");
-        (source.starts_with("./") || source.starts_with("../")).then(|| clean(&self.parent_dir.join(source)))
+        (source.starts_with("./") || source.starts_with("../")).then(|| clean_path(&self.parent_dir.join(source)))
     }
 }
 
@@ -48,7 +48,7 @@ impl Locator for LocalModules {
 }
 
 /// Resolves `.` and `..` without looking at the disk, as `path.module` does.
-pub(super) fn clean(path: &Path) -> PathBuf {
+pub fn clean_path(path: &Path) -> PathBuf {
     let mut parts = vec![];
     for part in path.components() {
         match (part, parts.last()) {

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use early::EarlyScope;
-pub use locator::{LocalModules, Locator, ModuleRequest};
+pub use locator::{LocalModules, Locator, ModuleRequest, clean_path};
 pub use snapshot::Snapshot;
 use terrane_syntax::{Attribute, Diagnostics, SourceFile, Sources, just_attributes, parse_file};
 use terrane_value::Value;
@@ -65,8 +65,7 @@ impl<'a> Loader<'a> {
 
     /// Reads a root module. `files` is empty if the folder has no configuration files, which is not an error here.
     pub fn module(&self, dir: &Path, diagnostics: &mut Diagnostics) -> Arc<Module> {
-        let module =
-            self.read_module(&locator::clean(dir), diagnostics).map_err(|error| files::unreadable(dir, &error));
+        let module = self.read_module(&clean_path(dir), diagnostics).map_err(|error| files::unreadable(dir, &error));
         let module = diagnostics.ok(module).unwrap_or_default();
         if let Some(span) = module.cloud {
             let detail =
@@ -84,7 +83,7 @@ impl<'a> Loader<'a> {
 
     /// Like [`Loader::config`], for a root module that has been read already.
     pub fn tree(&self, dir: &Path, root: Arc<Module>, diagnostics: &mut Diagnostics) -> Config {
-        walk::tree(self, &locator::clean(dir), root, diagnostics)
+        walk::tree(self, &clean_path(dir), root, diagnostics)
     }
 
     /// The scope for the root module's backend and encryption blocks.

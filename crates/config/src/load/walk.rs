@@ -7,7 +7,7 @@ use std::sync::Arc;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, Span};
 use terrane_value::{Type, convert};
 
-use super::locator::clean;
+use super::locator::clean_path;
 use super::{EarlyScope, Loader, ModuleRequest, calls, files};
 use crate::{Config, Constraints, Module, ModuleCall};
 
@@ -116,7 +116,7 @@ impl Walk<'_> {
                 "Only a module from a registry has versions, and this source is a local path. Remove \"version\".";
             return Err(Diagnostic::error("Invalid registry module source address", detail).at(version_span).into());
         }
-        let dir = clean(&self.loader.locator.locate(&request).map_err(|error| error.or_at(span))?);
+        let dir = clean_path(&self.loader.locator.locate(&request).map_err(|error| error.or_at(span))?);
         if scope.ancestry().any(|caller| caller.dir == dir) {
             let detail = format!(
                 "{path} is the folder {}, which is one of its own callers, so the calls would never end.",
