@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use terrane_engine::{Console, PlanOptions};
-use terrane_syntax::{Sources, parse_expression};
+use terrane_syntax::{is_unfinished, parse_expression};
 
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
@@ -86,11 +86,4 @@ fn answer(cx: &Context, console: &Console, entry: &str) -> Outcome<()> {
         _ => cx.println(console.line(&parse_expression(&cx.sources.add("<console-input>", entry))?)?),
     }
     Ok(())
-}
-
-/// Whether the text fails to parse only because it stops too soon.
-fn is_unfinished(entry: &str) -> bool {
-    let problems = parse_expression(&Sources::new().add("", entry)).err().unwrap_or_default();
-    let at_end = problems.first().and_then(|it| it.span).is_some_and(|at| at.start as usize >= entry.trim_end().len());
-    at_end && !entry.trim().is_empty()
 }

@@ -45,7 +45,7 @@ async fn import(cx: &Context) -> Outcome {
         let Some((state, problems)) = importing.await else { return interrupted() };
         cx.check(problems)?;
         let Some(state) = state else { return interrupted() };
-        run.workspace.save(&state).await?;
+        run.workspace.save_edit(&state).await?;
         cx.ui.success("\nImport successful!");
         cx.println(format!("\nThe state now has {addr}. Run a plan to see how it differs from the configuration."));
         Ok(Exit::Success)

@@ -59,7 +59,7 @@ async fn mark(cx: &Context, tainted: bool) -> Outcome {
         let mut state = state.clone();
         let current = Some(Arc::new(Object { tainted, ..Object::clone(object) }));
         state.insert(addr.clone(), Instance { current, ..instance.clone() });
-        workspace.save(&state).await?;
+        workspace.save_edit(&state).await?;
         let result = if tainted { "marked as tainted" } else { "successfully untainted" };
         cx.println(format!("Resource instance {addr} has been {result}."));
         Ok(())
