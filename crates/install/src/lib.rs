@@ -12,6 +12,8 @@ mod os;
 mod platform;
 pub mod providers;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 pub use error::Error;
 pub use modules::Manifest;

@@ -14,7 +14,7 @@ use super::hash::Hasher;
 use super::install::check_locked;
 use super::offer::{Fetched, Offer};
 use super::select::{MirrorArchive, MirrorRelease, Selection, select};
-use super::{LockFile, Locked, Requirements, archive_path, parse_archive_name, provider_dir, short_name};
+use super::{LockFile, Locked, Requirements, archive_path, parse_archive_name, provider_dir};
 use crate::archive::{self, Format};
 use crate::error::{AtPath, Result, invalid};
 use crate::net::Client;
@@ -91,7 +91,7 @@ async fn fetch_all<T>(
         Ok((source.clone(), selection.version, taken))
     };
     let work = requirements.iter().filter(|(source, _)| !source.is_builtin()).map(async |(source, constraints)| {
-        let name = short_name(source, client.settings.dialect);
+        let name = source.short(client.settings.dialect);
         let outcome: Result<_> = one_provider(source, constraints, &name).await;
         outcome.map_err(|error| error.explain("Could not retrieve providers", format!("Cannot fetch {name}")))
     });

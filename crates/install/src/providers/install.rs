@@ -15,7 +15,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 use super::hash::Hasher;
 use super::offer::{Fetched, Location, Offer};
 use super::select::select;
-use super::{LockFile, Locked, Requirements, executable_in, package_dir, short_name, twin};
+use super::{LockFile, Locked, Requirements, executable_in, package_dir, twin};
 use crate::error::{AtPath, Result, invalid};
 use crate::files::{self, blocking};
 use crate::net::Client;
@@ -124,7 +124,7 @@ impl<'a> Installer<'a> {
         locked: Option<&Locked>,
         warnings: &mut Diagnostics,
     ) -> Result<Locked, Diagnostic> {
-        let name = short_name(source, self.client.settings.dialect);
+        let name = source.short(self.client.settings.dialect);
         let not_found = |error: crate::Error| {
             error.explain("Failed to query available provider packages", format!("Cannot choose a version of {name}"))
         };
@@ -176,7 +176,7 @@ impl<'a> Installer<'a> {
         Target {
             source,
             version,
-            label: format!("{} v{version}", short_name(source, settings.dialect)),
+            label: format!("{} v{version}", source.short(settings.dialect)),
             accepted: locked.filter(|old| old.version == *version).map(|old| old.hashes.clone()).unwrap_or_default(),
             working: place(&self.dir),
             cached: cache.as_deref().map(place),

@@ -48,15 +48,6 @@ fn twin(source: &ProviderSource) -> Option<ProviderSource> {
     Some(ProviderSource { host: host.into(), ..source.clone() })
 }
 
-/// The address without its host, where that is the default.
-pub fn short_name(source: &ProviderSource, dialect: Dialect) -> String {
-    if *source.host == *dialect.default_host() {
-        format!("{}/{}", source.namespace, source.name)
-    } else {
-        source.to_string()
-    }
-}
-
 pub(crate) fn provider_dir(root: &Path, source: &ProviderSource) -> PathBuf {
     root.join(source.to_string())
 }
