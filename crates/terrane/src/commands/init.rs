@@ -1,5 +1,0 @@
-//! `init`.
-
-use crate::cli::Command;
-
-pub const COMMANDS: &[Command] = &[];

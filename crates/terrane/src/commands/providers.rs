@@ -1,5 +1,0 @@
-//! `providers`.
-
-use crate::cli::Command;
-
-pub const COMMANDS: &[Command] = &[];
