@@ -1,0 +1,63 @@
+//! The `dependencies` list that state keeps for each object: every resource that its block needs, however indirectly.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use terrane_config::address::ConfigResource;
+
+use super::{Graph, NodeId};
+
+/// The lists can add up to the square of the graph, so each is made only when it is asked for.
+#[derive(Default)]
+pub(super) struct Dependencies {
+    /// The resource nodes at or behind each node, sorted.
+    behind: RefCell<FxHashMap<NodeId, Rc<[NodeId]>>>,
+    lists: RefCell<FxHashMap<NodeId, Arc<[ConfigResource]>>>,
+}
+
+impl Graph<'_> {
+    pub fn dependencies(&self, id: NodeId) -> Arc<[ConfigResource]> {
+        let mut lists = self.dependencies.lists.borrow_mut();
+        let list = lists.entry(id).or_insert_with(|| {
+            let nodes = self.resources_behind(id);
+            nodes
+                .iter()
+                .filter(|&&node| node != id)
+                .filter_map(|&node| Some(self.resource(node)?.addr.clone()))
+                .collect()
+        });
+        list.clone()
+    }
+
+    /// The resource nodes that `start` needs, and itself if it is one. Sorted.
+    pub fn resources_behind(&self, start: NodeId) -> Rc<[NodeId]> {
+        let mut behind = self.dependencies.behind.borrow_mut();
+        let mut stack = vec![start];
+        while let Some(&id) = stack.last() {
+            let (needs, depth) = (self.needs.successors(id), stack.len());
+            if !behind.contains_key(&id) {
+                stack.extend(needs.iter().filter(|need| !behind.contains_key(need)));
+                if stack.len() > depth {
+                    continue;
+                }
+                let parts: Vec<&Rc<[NodeId]>> = needs.iter().map(|n| &behind[n]).filter(|p| !p.is_empty()).collect();
+                let own = self.resource(id).map(|_| id);
+                let union = match parts[..] {
+                    [only] if own.is_none() => only.clone(),
+                    _ => {
+                        let mut all: Vec<NodeId> =
+                            parts.iter().flat_map(|part| part.iter().copied()).chain(own).collect();
+                        all.sort();
+                        all.dedup();
+                        all.into()
+                    }
+                };
+                behind.insert(id, union);
+            }
+            stack.pop();
+        }
+        behind[&start].clone()
+    }
+}

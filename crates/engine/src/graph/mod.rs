@@ -1,0 +1,162 @@
+//! What refers to what, block by block. The graph knows no instance and no value, so every phase shares it.
+
+mod build;
+mod dependencies;
+mod referent;
+mod select;
+
+use rustc_hash::FxHashMap;
+use terrane_config::address::{ConfigResource, Mode, ProviderAddr, Resource};
+use terrane_config::{
+    Check, Config, Import, Local, ModuleCall, Output, ProviderBlock, ProviderKey, ResourceBlock, Variable,
+};
+use terrane_lang::ProviderFunction;
+use terrane_syntax::{Span, Traversal};
+
+use crate::dag::Dag;
+use dependencies::Dependencies;
+pub(crate) use referent::{Allowed, Referent};
+pub(crate) use select::Selection;
+
+pub(crate) type NodeId = usize;
+pub(crate) type ModuleId = usize;
+
+pub(crate) const ROOT: ModuleId = 0;
+
+pub(crate) struct Graph<'c> {
+    pub modules: Vec<ModuleNodes<'c>>,
+    pub nodes: Vec<Node<'c>>,
+    pub resources: FxHashMap<ConfigResource, NodeId>,
+    pub providers: FxHashMap<ProviderAddr, NodeId>,
+    /// From each node to those that need it.
+    pub users: Dag,
+    /// From each node to those that it needs.
+    pub needs: Dag,
+    /// References into resources, which are checked once schemas are known.
+    pub attribute_references: Vec<AttributeReference>,
+    pub provider_functions: Vec<(ModuleId, ProviderFunction)>,
+    /// Whether a node has `create_before_destroy`, or something that needs it has.
+    create_first: Vec<bool>,
+    dependencies: Dependencies,
+}
+
+/// One module's nodes, whose ids run from `expand` to `done`.
+pub(crate) struct ModuleNodes<'c> {
+    pub config: &'c Config,
+    pub caller: Option<(ModuleId, &'c ModuleCall)>,
+    pub expand: NodeId,
+    pub done: NodeId,
+    pub variables: FxHashMap<&'c str, NodeId>,
+    pub locals: FxHashMap<&'c str, NodeId>,
+    pub outputs: FxHashMap<&'c str, NodeId>,
+    pub resources: FxHashMap<Resource, NodeId>,
+    pub calls: FxHashMap<&'c str, ModuleId>,
+}
+
+pub(crate) struct Node<'c> {
+    pub module: ModuleId,
+    pub kind: Kind<'c>,
+    pub links: Vec<Link>,
+}
+
+pub(crate) enum Kind<'c> {
+    /// Finds the module's instances. Everything in the module needs it.
+    Expand,
+    Variable(&'c Variable),
+    /// Directly follows the node of its variable.
+    Validation(&'c Variable),
+    Local(&'c Local),
+    Output(&'c Output),
+    Resource(Box<ResourceNode<'c>>),
+    Provider(ProviderAddr, Option<&'c ProviderBlock>),
+    Check(&'c Check),
+    /// Needs everything in the module, so that others can wait for all of it through one edge.
+    Done,
+}
+
+pub(crate) struct ResourceNode<'c> {
+    pub addr: ConfigResource,
+    pub block: &'c ResourceBlock,
+    pub provider: ProviderAddr,
+    pub provider_key: Option<ProviderKey<'c>>,
+    pub imports: Vec<&'c Import>,
+}
+
+impl ResourceNode<'_> {
+    pub fn mode(&self) -> Mode {
+        self.addr.resource.mode
+    }
+
+    pub fn condition_count(&self) -> usize {
+        self.block.lifecycle.preconditions.len() + self.block.lifecycle.postconditions.len()
+    }
+}
+
+/// Why a node needs another.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    pub to: NodeId,
+    pub kind: LinkKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LinkKind {
+    Reference,
+    DependsOn,
+    Provider,
+    /// Between a module and its contents, or a variable and its validation.
+    Structure,
+}
+
+pub(crate) struct AttributeReference {
+    pub resource: NodeId,
+    pub traversal: Traversal,
+    /// The steps that name the instance.
+    pub used: usize,
+}
+
+impl<'c> Graph<'c> {
+    pub fn config(&self) -> &'c Config {
+        self.modules[ROOT].config
+    }
+
+    pub fn resource(&self, id: NodeId) -> Option<&ResourceNode<'c>> {
+        match &self.nodes[id].kind {
+            Kind::Resource(resource) => Some(resource),
+            _ => None,
+        }
+    }
+
+    pub fn resource_nodes(&self) -> impl Iterator<Item = (NodeId, &ResourceNode<'c>)> {
+        (0..self.nodes.len()).filter_map(|id| Some((id, self.resource(id)?)))
+    }
+
+    pub fn has_mode(&self, id: NodeId, mode: Mode) -> bool {
+        self.resource(id).is_some_and(|resource| resource.mode() == mode)
+    }
+
+    pub fn creates_first(&self, id: NodeId) -> bool {
+        self.create_first[id]
+    }
+
+    /// The node as users write it, such as `module.app.local.name`.
+    pub fn name(&self, id: NodeId) -> String {
+        let node = &self.nodes[id];
+        let path = &self.modules[node.module].config.path;
+        let own = match &node.kind {
+            Kind::Expand if path.is_root() => return "the root module".into(),
+            Kind::Expand => return path.to_string(),
+            Kind::Done if path.is_root() => return "all of the root module".into(),
+            Kind::Done => return format!("all of {path}"),
+            Kind::Resource(resource) => return resource.addr.to_string(),
+            Kind::Provider(addr, _) => return addr.to_string(),
+            Kind::Variable(variable) => format!("var.{}", variable.name),
+            Kind::Validation(variable) => format!("var.{} (validation)", variable.name),
+            Kind::Local(local) => format!("local.{}", local.name),
+            Kind::Output(output) => format!("output.{}", output.name),
+            Kind::Check(check) => format!("check.{}", check.name),
+        };
+        if path.is_root() { own } else { format!("{path}.{own}") }
+    }
+}
