@@ -1,0 +1,262 @@
+//! The order of an apply: a pure function from changes and dependencies to steps.
+//!
+//! `docs/recovery.md` states the five rules that the edges stand for.
+
+mod edges;
+mod families;
+mod give_way;
+mod holding;
+mod identity;
+mod text;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_config::When;
+use terrane_config::address::{ConfigResource, Key};
+use terrane_plan::{Action, Change, Deferred, Edge, Operation, Plan};
+use terrane_state::{Object, State};
+
+use crate::dag::Dag;
+use crate::graph::{Graph, NodeId};
+use holding::Handles;
+pub(crate) use identity::{Identity, Lookalikes, names};
+
+pub(crate) type ItemId = usize;
+pub(crate) type StepId = usize;
+
+/// A change that needs work.
+pub(crate) struct Item<'p> {
+    pub change: &'p Change,
+    pub block: ConfigResource,
+    pub node: Option<NodeId>,
+    /// The object before the change.
+    pub stored: Option<&'p Arc<Object>>,
+    /// Whether the old object is deleted after the writes around it, and not before.
+    pub late: bool,
+    /// The updates that stop holding the old object.
+    pub releasers: Vec<ItemId>,
+    /// Whether objects that are left to a later round depend on the old object.
+    pub awaits_round: bool,
+}
+
+impl Item<'_> {
+    pub fn write(&self) -> Option<Operation> {
+        match self.change.action {
+            Action::Update => Some(Operation::Update),
+            Action::Read => Some(Operation::Read),
+            action => action.creates().then_some(Operation::Create),
+        }
+    }
+
+    pub fn removal(&self) -> Option<Operation> {
+        let action = self.change.action;
+        action.deletes().then_some(Operation::Delete).or(action.forgets().then_some(Operation::Forget))
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.awaits_round || !self.releasers.is_empty()
+    }
+
+    pub fn stored_dependencies(&self) -> &[ConfigResource] {
+        self.stored.map_or(&[], |object| &object.dependencies)
+    }
+
+    pub fn old_identity(&self) -> Option<Identity> {
+        Identity::of(&self.block.resource.type_name, &self.change.before)
+    }
+
+    pub fn new_identity(&self) -> Option<Identity> {
+        Identity::of(&self.block.resource.type_name, &self.change.after)
+    }
+}
+
+/// Every step but a barrier keeps its id when the order is made again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Evaluates a node. For a resource, it gathers the values of instances whose writes are over.
+    Node(NodeId),
+    /// Finds the instances of a resource that has writes.
+    Expand(NodeId),
+    Write(ItemId),
+    Remove(ItemId),
+    Barrier,
+}
+
+/// What an apply has learned that changes the order.
+#[derive(Default)]
+pub(crate) struct Lessons {
+    /// Objects whose delete was refused, and now goes late.
+    pub turned: FxHashSet<ItemId>,
+    /// A delete, and a write that met a conflict when it went ahead of that delete.
+    pub conflicts: Vec<(ItemId, ItemId)>,
+    /// The steps that are over, which wait for nothing and hold nothing back.
+    pub finished: FxHashSet<StepId>,
+}
+
+pub(crate) struct Order {
+    pub edges: Vec<Edge>,
+    pub dag: Dag,
+}
+
+/// All that an order is made from.
+pub(crate) struct Work<'a> {
+    pub graph: &'a Graph<'a>,
+    /// The nodes that are evaluated.
+    pub active: Vec<bool>,
+    pub items: Vec<Item<'a>>,
+    recover: bool,
+}
+
+impl<'a> Work<'a> {
+    pub fn new(graph: &'a Graph<'a>, plan: &'a Plan, active: Vec<bool>) -> Self {
+        let changes = plan.changes.iter().filter(|change| !matches!(change.action, Action::NoOp | Action::Open));
+        let awaited = awaited_blocks(&plan.prior_state, &plan.deferred);
+        let items = changes.map(|change| {
+            let block = change.addr.config();
+            let node = graph.resources.get(&block).copied();
+            let stored = plan.prior_state.instance(&change.addr).and_then(|at| at.object(change.deposed.as_ref()));
+            let late = match change.action {
+                Action::Delete => {
+                    change.deposed.is_some()
+                        || stored.is_some_and(|object| object.create_before_destroy)
+                        || node.is_some_and(|node| graph.creates_first(node))
+                }
+                action => action == Action::CreateThenDelete,
+            };
+            Item { change, awaits_round: awaited.contains(&block), block, node, stored, late, releasers: Vec::new() }
+        });
+        let mut work = Self { graph, active, items: items.collect(), recover: plan.recover };
+        if work.recover {
+            work.find_releasers();
+        }
+        work
+    }
+
+    fn find_releasers(&mut self) {
+        let is_update = |item: &Item<'_>| item.change.action == Action::Update;
+        if !self.items.iter().any(is_update) {
+            return;
+        }
+        let handles = self.handles();
+        for update in 0..self.items.len() {
+            let (item, change) = (&self.items[update], self.items[update].change);
+            if !is_update(item) {
+                continue;
+            }
+            let mut released = handles.released(&change.before, &change.after);
+            released.retain(|&object| item.stored_dependencies().contains(&self.items[object].block));
+            released.into_iter().for_each(|object| self.items[object].releasers.push(update));
+        }
+    }
+
+    /// How the objects that are to be deleted are referred to.
+    fn handles(&self) -> Handles<'a> {
+        let mut handles = Handles::default();
+        for (id, item) in self.deletes() {
+            handles.insert(id, &item.block.resource.type_name, &item.change.before, &item.change.after);
+        }
+        handles
+    }
+
+    pub fn deletes(&self) -> impl Iterator<Item = (ItemId, &Item<'a>)> {
+        self.items.iter().enumerate().filter(|(_, item)| item.change.action.deletes())
+    }
+
+    pub fn creates(&self) -> impl Iterator<Item = (ItemId, &Item<'a>)> {
+        self.items.iter().enumerate().filter(|(_, item)| item.change.action.creates())
+    }
+
+    pub fn provider_node(&self, item: &Item<'_>) -> Option<NodeId> {
+        self.graph.providers.get(&item.change.provider.with_key(Key::None)).copied()
+    }
+
+    /// The objects whose delete could go late without harm: no create takes their name, and no provisioner counts
+    /// on the usual order.
+    pub fn turnable(&self) -> FxHashSet<ItemId> {
+        let taken: FxHashSet<Identity> = self.creates().filter_map(|(_, item)| item.new_identity()).collect();
+        let can_turn = |item: &Item<'_>| {
+            let block = item.node.and_then(|node| self.graph.resource(node)).map(|resource| resource.block);
+            let provisioned = block.is_some_and(|block| block.provisioners.iter().any(|p| p.when == When::Destroy));
+            let name_taken =
+                item.old_identity().is_some_and(|old| taken.get(&old).is_some_and(|n| n.known_equal(&old)));
+            !provisioned && !name_taken
+        };
+        self.deletes().filter(|(_, item)| self.recover && can_turn(item)).map(|(id, _)| id).collect()
+    }
+
+    /// The replacements that may turn around: those that an update releases, and those that these stand on.
+    pub fn may_turn_around(&self) -> Vec<&'a Change> {
+        let held = || self.deletes().filter(|(_, item)| item.is_held());
+        if held().next().is_none() {
+            return Vec::new();
+        }
+        let turnable = self.turnable();
+        let movable = held().filter(|(id, item)| item.late || turnable.contains(id));
+        let beneath: FxHashSet<&ConfigResource> = movable.flat_map(|(_, item)| item.stored_dependencies()).collect();
+        let turns = |&(id, item): &(ItemId, &Item<'_>)| {
+            let needed = item.is_held() || beneath.contains(&item.block);
+            item.change.action == Action::DeleteThenCreate && needed && turnable.contains(&id)
+        };
+        self.deletes().filter(turns).map(|(_, item)| item.change).collect()
+    }
+
+    pub fn order(&self, lessons: &Lessons) -> Order {
+        let (len, mut edges) = edges::all(self, lessons);
+        if !lessons.finished.is_empty() {
+            edges.retain(|(_, edge)| !lessons.finished.contains(&edge.first) && !lessons.finished.contains(&edge.then));
+        }
+        let edges = give_way::without_cycles(len, edges);
+        Order { dag: Dag::new(len, edges.iter().map(|edge| (edge.first, edge.then))), edges }
+    }
+
+    pub fn expand_step(&self, node: NodeId) -> StepId {
+        self.graph.nodes.len() + node
+    }
+
+    pub fn write_step(&self, item: ItemId) -> StepId {
+        2 * (self.graph.nodes.len() + item)
+    }
+
+    pub fn remove_step(&self, item: ItemId) -> StepId {
+        self.write_step(item) + 1
+    }
+
+    pub fn first_barrier(&self) -> StepId {
+        self.write_step(self.items.len())
+    }
+
+    /// `None` where an id stands for nothing, such as the delete of a create.
+    pub fn step(&self, id: StepId) -> Option<Step> {
+        let nodes = self.graph.nodes.len();
+        if id >= self.first_barrier() {
+            Some(Step::Barrier)
+        } else if id < nodes {
+            self.active[id].then_some(Step::Node(id))
+        } else if id < 2 * nodes {
+            (self.active[id - nodes] && self.graph.resource(id - nodes).is_some()).then_some(Step::Expand(id - nodes))
+        } else {
+            let item = id / 2 - nodes;
+            match id % 2 {
+                0 => self.items[item].write().map(|_| Step::Write(item)),
+                _ => self.items[item].removal().map(|_| Step::Remove(item)),
+            }
+        }
+    }
+
+    /// The items of each block.
+    pub fn by_block(&self) -> FxHashMap<&ConfigResource, Vec<ItemId>> {
+        let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        self.items.iter().enumerate().for_each(|(id, item)| blocks.entry(&item.block).or_default().push(id));
+        blocks
+    }
+}
+
+/// The blocks that deferred objects depend on. A later round may release their objects, so deletes wait for it.
+pub(crate) fn awaited_blocks<'s>(state: &'s State, deferred: &Deferred) -> FxHashSet<&'s ConfigResource> {
+    if deferred.is_empty() {
+        return FxHashSet::default();
+    }
+    let waiting = state.instances().iter().filter(|(addr, _)| deferred.resources.binary_search(&addr.config()).is_ok());
+    waiting.flat_map(|(_, instance)| instance.objects()).flat_map(|(_, object)| &*object.dependencies).collect()
+}
