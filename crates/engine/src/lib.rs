@@ -1,63 +1,68 @@
 //! Evaluates, plans, orders, applies and recovers.
+//!
+//! One `graph` of the configuration serves every phase. A `walk` evaluates it, and a phase (`validate`, `plan`,
+//! `apply` or `console`) only supplies the values of resource instances. Every call about an object goes through a
+//! `subject`.
 
-pub mod conform;
+mod apply;
+mod conform;
+mod console;
+mod dag;
+mod generate;
+mod graph;
+mod moves;
 mod options;
+mod order;
+mod plan;
+mod providers;
 pub mod rules;
+mod slots;
+mod subject;
+mod validate;
+mod walk;
 
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::Config;
-use terrane_config::address::InstanceAddr;
-use terrane_plan::{Plan, Steps};
-use terrane_state::{Recorder, State};
-use terrane_syntax::{Diagnostics, Expr};
-use terrane_value::Value;
+use terrane_config::address::{Key, ResourceAddr};
+use terrane_plan::Change;
+use terrane_syntax::Diagnostics;
 
+pub use console::Console;
+use graph::{Graph, NodeId};
 pub use options::{Applied, Input, Inputs, PlanOptions, Planned, Setup, Substitutes};
+use providers::Providers;
 
-pub struct Engine<'c>(std::marker::PhantomData<&'c ()>);
-
-pub struct Console<'e>(std::marker::PhantomData<&'e ()>);
-
-impl Console<'_> {
-    pub fn evaluate(&self, _expr: &Expr, _names: &[(&str, Value)]) -> Result<Value, Diagnostics> {
-        todo!()
-    }
-    pub fn notes(&self, _expr: &Expr, _names: &[(&str, Value)]) -> Vec<terrane_syntax::Note> {
-        todo!()
-    }
-    pub fn line(&self, _expr: &Expr) -> Result<String, Diagnostics> {
-        todo!()
-    }
-    pub fn outputs(&self) -> Value {
-        todo!()
-    }
+/// Runs one configuration. Its providers stay up from one call to the next, and end when it is dropped.
+pub struct Engine<'c> {
+    setup: Setup,
+    graph: Graph<'c>,
+    /// What building the graph found. With errors here, nothing runs.
+    static_problems: Diagnostics,
+    providers: Providers,
+    /// The changes, in any round so far, of the resources that some `replace_triggered_by` names.
+    watched: RefCell<FxHashMap<ResourceAddr, FxHashMap<Key, Change>>>,
+    /// The blocks with an object that has been written in any round so far.
+    written: RefCell<FxHashSet<NodeId>>,
 }
 
 impl<'c> Engine<'c> {
-    pub fn new(_config: &'c Config, _setup: Setup) -> Self {
-        todo!()
-    }
-    pub async fn validate(&self) -> Diagnostics {
-        todo!()
-    }
-    pub async fn plan(&self, _state: &State, _options: &PlanOptions) -> Planned<'_> {
-        todo!()
-    }
-    pub async fn apply(&self, _plan: &Plan, _ephemeral: &Inputs, _recorder: &dyn Recorder) -> Applied<'_> {
-        todo!()
-    }
-    pub fn steps(&self, _plan: &Plan) -> Steps {
-        todo!()
-    }
-    pub async fn import(
-        &self,
-        _state: &State,
-        _inputs: &Inputs,
-        _addr: &InstanceAddr,
-        _id: &str,
-    ) -> (Option<State>, Diagnostics) {
-        todo!()
-    }
-    pub async fn console(&self, _state: &State, _inputs: &Inputs) -> (Option<Console<'_>>, Diagnostics) {
-        todo!()
+    pub fn new(config: &'c Config, setup: Setup) -> Self {
+        let mut static_problems = Diagnostics::new();
+        let graph = Graph::new(config, &setup.sources, &mut static_problems);
+        let (providers, watched, written) = (Providers::new(&setup), RefCell::default(), RefCell::default());
+        Self { setup, graph, static_problems, providers, watched, written }
     }
 }
+
+/// Why a piece of work went no further. What depends on it does not start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Halt {
+    /// It is left to a later round.
+    Deferred,
+    /// The cause has been reported already.
+    Failed,
+}
+
+type Outcome<T = ()> = Result<T, Halt>;
