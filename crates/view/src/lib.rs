@@ -6,10 +6,14 @@
 mod diagnostics;
 mod diff;
 mod digest;
+mod graph;
 mod grouping;
+mod html;
 mod json;
 mod links;
+mod markdown;
 mod names;
+mod order;
 mod plan;
 mod progress;
 mod schemas;
@@ -17,8 +21,10 @@ mod screen;
 mod state;
 mod text;
 mod ui;
+mod why;
 
 pub use diagnostics::{Described, describe};
+pub use graph::Graph;
 pub use json::stream::Level;
 pub use json::{configuration, plan_document, state_document};
 pub use plan::PlanView;

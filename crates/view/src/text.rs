@@ -48,6 +48,11 @@ impl Text {
         Text { buf: String::new(), color: false, width: DEFAULT_WIDTH }
     }
 
+    /// For renderings that turn the colours into their own markup, with [`runs`].
+    pub fn colored() -> Text {
+        Text { color: true, ..Text::plain() }
+    }
+
     pub fn push(&mut self, text: &str) -> &mut Text {
         self.buf.push_str(text);
         self
@@ -78,6 +83,15 @@ impl Text {
         let line = "─".repeat(self.width - 1);
         self.push("\n").paint(Style::Grey, line).push("\n")
     }
+}
+
+/// Splits coloured text into its runs, each with the parameters of its escape code: `1;31`, or nothing.
+pub(crate) fn runs(colored: &str) -> impl Iterator<Item = (&str, &str)> {
+    colored.split("\x1b[").enumerate().map(|(index, run)| match run.split_once('m').filter(|_| index > 0) {
+        Some(("0", text)) => ("", text),
+        Some(styled) => styled,
+        None => ("", run),
+    })
 }
 
 /// Breaks lines at spaces to fit in `width`. Indented lines are code, and stay whole.

@@ -60,6 +60,7 @@ pub(crate) struct Shared {
     pub board: Mutex<Board>,
     pub clock: Once,
     screen: Mutex<Screen>,
+    pub progress_hidden: AtomicBool,
     json: AtomicBool,
     stdout_reserved: AtomicBool,
 }
@@ -105,6 +106,7 @@ impl Ui {
 
     fn on(screen: Screen, terminal: Terminal, options: Options, sources: Sources) -> Ui {
         Ui(Arc::new(Shared {
+            progress_hidden: AtomicBool::new(options.concise),
             options,
             sources,
             terminal,
@@ -177,6 +179,10 @@ impl Ui {
         self.0.stdout_reserved.store(true, Ordering::Relaxed);
     }
 
+    pub(crate) fn is_stdout_reserved(&self) -> bool {
+        self.0.stdout_reserved.load(Ordering::Relaxed)
+    }
+
     /// From now on everything is a JSON message. `version` is the language level.
     pub fn start_json_stream(&self, version: &str) {
         if !self.0.json.swap(true, Ordering::Relaxed) {
@@ -217,7 +223,7 @@ impl Ui {
                 diagnostics::write_group(out, group, sources, terminal.width);
             }
         }
-        if self.0.stdout_reserved.load(Ordering::Relaxed) {
+        if self.is_stdout_reserved() {
             self.eprint(&warnings.buf)
         } else {
             self.print(&warnings.buf)

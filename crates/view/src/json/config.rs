@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use terrane_config::address::{ModulePath, ProviderSource};
 use terrane_config::{Config, ModuleCall, Repetition, ResourceBlock};
-use terrane_syntax::Name;
+use terrane_syntax::{Expr, Name, Traversal};
 use terrane_value::schema::Block;
 
 use super::expressions::{self, Entry, Expression, Expressions};
@@ -65,7 +65,8 @@ struct Declared {
 struct Output {
     #[serde(flatten)]
     declared: Declared,
-    expression: Expression,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expression: Option<Expression>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     depends_on: Vec<String>,
 }
@@ -103,7 +104,8 @@ struct Resource {
     provider_config_key: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     provisioners: Vec<Provisioner>,
-    schema_version: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schema_version: Option<u64>,
     #[serde(flatten)]
     arguments: Arguments,
 }
@@ -119,7 +121,8 @@ struct Provisioner {
 #[derive(Serialize)]
 struct Call {
     source: String,
-    module: Module,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    module: Option<Module>,
     #[serde(skip_serializing_if = "Option::is_none")]
     version_constraint: Option<String>,
     #[serde(flatten)]
@@ -137,27 +140,16 @@ impl Declared {
     }
 }
 
-impl Arguments {
-    fn new(expressions: Expressions, repetition: &Repetition, depends_on: &[terrane_syntax::Traversal]) -> Arguments {
-        let repetition = match repetition {
-            Repetition::Count(expr) => Some(("count_expression", Expression::of(expr))),
-            Repetition::ForEach(expr) => Some(("for_each_expression", Expression::of(expr))),
-            Repetition::Single | Repetition::Enabled(_) => None,
-        };
-        let repetition = repetition.into_iter().filter(|(_, expression)| !expression.is_empty()).collect();
-        Arguments { expressions, repetition, depends_on: expressions::depends_on(depends_on) }
-    }
-}
-
 /// For each module's names for providers, such as `aws` and `aws.west`, the key of the entry that they lead to.
 type ProviderKeys = BTreeMap<String, (String, ProviderSource)>;
 
 struct Describer<'a> {
-    schemas: &'a Schemas,
+    schemas: Option<&'a Schemas>,
     providers: BTreeMap<String, Provider>,
 }
 
-pub fn configuration(config: &Config, schemas: &Schemas) -> Configuration {
+/// Without schemas, it describes only what one module declares, and no expressions.
+pub fn configuration(config: &Config, schemas: Option<&Schemas>) -> Configuration {
     let mut describer = Describer { schemas, providers: BTreeMap::new() };
     let root_module = describer.module(config, &ProviderKeys::new(), ProviderKeys::new());
     Configuration { provider_config: describer.providers, root_module }
@@ -174,7 +166,7 @@ fn provider_key(module: &ModulePath, local_name: &str) -> String {
 impl Describer<'_> {
     fn module(&mut self, config: &Config, inherited: &ProviderKeys, passed: ProviderKeys) -> Module {
         let keys = self.providers(config, inherited, passed);
-        let module = &config.module;
+        let (module, detailed) = (&config.module, self.schemas.is_some());
         let mut blocks: Vec<_> = module.resources.values().collect();
         blocks.sort_by_cached_key(|block| (std::cmp::Reverse(block.addr.mode), block.addr.to_string()));
         let outputs = module.outputs.iter().map(|(name, it)| {
@@ -183,7 +175,7 @@ impl Describer<'_> {
                 name.clone(),
                 Output {
                     declared,
-                    expression: Expression::of(&it.value),
+                    expression: detailed.then(|| Expression::of(&it.value)),
                     depends_on: expressions::depends_on(&it.depends_on),
                 },
             )
@@ -197,7 +189,7 @@ impl Describer<'_> {
             };
             (name.clone(), variable)
         });
-        let calls = module.calls.iter().filter_map(|(name, call)| Some((name, call, config.children.get(name)?)));
+        let calls = module.calls.iter().map(|(name, call)| (name, call, config.children.get(name)));
         Module {
             outputs: outputs.collect(),
             resources: blocks.into_iter().map(|block| self.resource(block, config, &keys)).collect(),
@@ -227,7 +219,7 @@ impl Describer<'_> {
                 keys.insert(local, parent.clone());
                 continue;
             }
-            let schema = self.schemas.0.get(source).map(|schemas| &schemas.provider);
+            let schema = self.schemas.and_then(|all| all.0.get(source)).map(|schemas| &schemas.provider);
             let entry = Provider {
                 name: name.clone(),
                 full_name: source.to_string(),
@@ -246,13 +238,27 @@ impl Describer<'_> {
         keys
     }
 
+    fn arguments(&self, expressions: Expressions, repetition: &Repetition, depends_on: &[Traversal]) -> Arguments {
+        let depends_on = expressions::depends_on(depends_on);
+        if self.schemas.is_none() {
+            return Arguments { expressions: Expressions::new(), repetition: BTreeMap::new(), depends_on };
+        }
+        let repetition = match repetition {
+            Repetition::Count(expr) => Some(("count_expression", Expression::of(expr))),
+            Repetition::ForEach(expr) => Some(("for_each_expression", Expression::of(expr))),
+            Repetition::Single | Repetition::Enabled(_) => None,
+        };
+        let repetition = repetition.into_iter().filter(|(_, expression)| !expression.is_empty()).collect();
+        Arguments { expressions, repetition, depends_on }
+    }
+
     fn resource(&self, block: &ResourceBlock, config: &Config, keys: &ProviderKeys) -> Resource {
-        let schema = self.schemas.resource(&block.provider.source, &block.addr);
+        let schema = self.schemas.and_then(|all| all.resource(&block.provider.source, &block.addr));
         let written = schema.map(|schema| expressions::of_body(&block.body, &schema.block)).unwrap_or_default();
         let provider = block.provider.to_string();
         let provisioners = block.provisioners.iter().map(|it| Provisioner {
             type_name: it.type_name.clone(),
-            expressions: expressions::of_body(&it.body, &Block::new()),
+            expressions: schema.map(|_| expressions::of_body(&it.body, &Block::new())).unwrap_or_default(),
         });
         Resource {
             address: block.addr.to_string(),
@@ -263,23 +269,25 @@ impl Describer<'_> {
                 .get(&provider)
                 .map_or_else(|| provider_key(&config.path, &provider), |(key, _)| key.clone()),
             provisioners: provisioners.collect(),
-            schema_version: schema.map_or(0, |schema| schema.version),
-            arguments: Arguments::new(written, &block.repetition, &block.depends_on),
+            schema_version: schema.map(|schema| schema.version),
+            arguments: self.arguments(written, &block.repetition, &block.depends_on),
         }
     }
 
-    fn call(&mut self, call: &ModuleCall, child: &Config, keys: &ProviderKeys) -> Call {
+    fn call(&mut self, call: &ModuleCall, child: Option<&Config>, keys: &ProviderKeys) -> Call {
         let passed = call.providers.iter();
         let passed = passed.filter_map(|it| {
             Some((local_name(&it.name, it.alias.as_ref()), keys.get(&it.in_parent.to_string())?.clone()))
         });
         let written =
             call.arguments.iter().map(|(name, it)| (name.clone(), Entry::Expression(Expression::of(&it.expr))));
+        let literal = |expr: &Expr| expr.as_str().map(ToString::to_string);
         Call {
-            source: child.source.clone(),
-            module: self.module(child, keys, passed.collect()),
-            version_constraint: child.version.clone(),
-            arguments: Arguments::new(written.collect(), &call.repetition, &call.depends_on),
+            source: child.map_or_else(|| literal(&call.source).unwrap_or_default(), |child| child.source.clone()),
+            module: child.map(|child| self.module(child, keys, passed.collect())),
+            version_constraint: child
+                .map_or_else(|| call.version.as_ref().and_then(literal), |child| child.version.clone()),
+            arguments: self.arguments(written.collect(), &call.repetition, &call.depends_on),
         }
     }
 }

@@ -181,7 +181,7 @@ pub fn plan_document<'a>(view: &PlanView<'a>) -> Result<PlanDocument<'a>, Diagno
         resource_changes: resource_changes(plan.changes.iter()),
         output_changes: plan.outputs.iter().map(|(name, output)| (&**name, Difference::of_output(output))).collect(),
         prior_state: Some(state_document(&plan.prior_state, schemas, dialect)?).filter(|state| state.values.is_some()),
-        configuration: configuration(config, schemas),
+        configuration: configuration(config, Some(schemas)),
         relevant_attributes: relevant,
         checks: checks(&plan.checks),
         timestamp: plan.timestamp.to_rfc3339_opts(SecondsFormat::Secs, true),

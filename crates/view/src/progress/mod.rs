@@ -7,6 +7,7 @@ mod closing;
 mod json;
 mod lines;
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -21,10 +22,12 @@ const TICK: Duration = Duration::from_millis(80);
 
 impl Observer for Ui {
     fn event(&self, event: &Event<'_>) {
-        if self.options().concise && !matches!(event, Event::Recovering { .. }) {
-            return self.flush();
-        }
         self.0.clock.call_once(|| self.start_clock());
+        if self.0.progress_hidden.load(Ordering::Relaxed)
+            && (self.is_stdout_reserved() || !matches!(event, Event::Recovering { .. }))
+        {
+            return;
+        }
         let mut board = self.board();
         board.record(event, Instant::now());
         if self.is_json() {
@@ -41,6 +44,11 @@ impl Observer for Ui {
 }
 
 impl Ui {
+    /// Leaves out progress from now on, as `-concise` does.
+    pub fn hide_progress(&self) {
+        self.0.progress_hidden.store(true, Ordering::Relaxed);
+    }
+
     fn board(&self) -> MutexGuard<'_, Board> {
         self.0.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
