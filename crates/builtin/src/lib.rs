@@ -1,6 +1,7 @@
 //! The built-in provider and the provisioners.
 
 mod data_store;
+mod functions;
 mod provider;
 mod provisioners;
 mod remote_state;

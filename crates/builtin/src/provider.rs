@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use terrane_provider::{
-    Applied, ApplyRequest, ImportKey, Imported, Kind, MoveRequest, Object, PlanRequest, Planned, Problem, Provider,
-    Reply, Schema, Schemas,
+    Applied, ApplyRequest, FunctionError, ImportKey, Imported, Kind, MoveRequest, Object, PlanRequest, Planned,
+    Problem, Provider, Reply, Schema, Schemas,
 };
 use terrane_value::Value;
 
-use crate::{RemoteStates, data_store, remote_state};
+use crate::{RemoteStates, data_store, functions, remote_state};
 
 pub const SOURCE: &str = "terraform.io/builtin/terraform";
 
 pub fn schemas() -> Arc<Schemas> {
     let mut schemas = Schemas::default().with(data_store::schema()).with(remote_state::schema());
+    schemas.functions = functions::signatures();
     schemas.capabilities.move_state = true;
     Arc::new(schemas)
 }
@@ -65,5 +66,9 @@ impl Provider for BuiltIn {
 
     async fn read_data(&self, _schema: &Schema, config: &Value, _meta: Option<&Value>) -> Reply<Value> {
         remote_state::read(&*self.remote_states, config).await.into()
+    }
+
+    async fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
+        functions::call(name, arguments)
     }
 }
