@@ -79,7 +79,7 @@ impl Walk<'_> {
             let config = subject.decode(scope)?;
             subject.validate(&mut subject.slot(0).await?, &config).await
         };
-        let provisioners = provision::validate(&subject, scope.with_self(&itself));
+        let provisioners = provision::validate(&subject, scope.with_self(Some(id), &itself));
         all([
             repetition,
             arguments.await,

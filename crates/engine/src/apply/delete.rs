@@ -148,7 +148,7 @@ impl<'a> Applier<'a> {
         let each = Each::of_key(&subject.addr.key);
         provision::run(
             subject,
-            self.walk.scope(&home, &each).with_self(value),
+            self.walk.scope(&home, &each).with_self(subject.node, value),
             provisioners,
             connection.as_ref(),
             When::Destroy,

@@ -83,7 +83,7 @@ impl Applier<'_> {
             // What an unchanged object's conditions refer to may have changed.
             let scope = walk.scope(home, &each);
             walk.resource_conditions(Some(id), &addr, Rules::Preconditions, scope)?;
-            walk.resource_conditions(Some(id), &addr, Rules::Postconditions, scope.with_self(&change.after))?;
+            walk.resource_conditions(Some(id), &addr, Rules::Postconditions, scope.with_self(Some(id), &change.after))?;
             Ok::<_, Halt>(change.after.clone())
         })
         .await

@@ -125,13 +125,11 @@ impl<'e> Planner<'e, '_> {
         for &id in graph.modules[ROOT].outputs.values().filter(|&&id| completed[id] && self.doomed.is_none()) {
             let (Kind::Output(output), Some(value)) = (&graph.nodes[id].kind, root.value(id)) else { continue };
             let (value, old) = (value.unmarked(), self.before.outputs.get(&output.name));
-            if value.is_wholly_known() {
+            if value.is_wholly_known() || self.options.mode == PlanMode::RefreshOnly {
                 match stored_output(output, &value) {
                     Some(stored) => state.outputs.insert(output.name.clone(), stored),
                     None => state.outputs.remove(&output.name),
                 };
-            } else if self.options.mode == PlanMode::RefreshOnly {
-                continue;
             }
             let action = match old {
                 None if value.is_null() => Action::NoOp,

@@ -217,6 +217,9 @@ impl<'e, 'o> Planner<'e, 'o> {
             self.instance(id, home, &each, &imports).await
         });
         let (configured, orphans) = futures::join!(configured, self.orphans(id, &instances));
+        if self.options.mode == PlanMode::RefreshOnly && node.mode() == Mode::Managed {
+            walk.drop_missing(id, &instances, self.command.is_some());
+        }
         all([configured, orphans])
     }
 

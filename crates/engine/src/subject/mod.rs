@@ -151,6 +151,6 @@ impl<'w> Subject<'w> {
     }
 
     pub fn postconditions(&self, scope: Scope<'_>, value: &Value) -> Outcome {
-        self.walk.resource_conditions(self.node, &self.addr, Rules::Postconditions, scope.with_self(value))
+        self.walk.resource_conditions(self.node, &self.addr, Rules::Postconditions, scope.with_self(self.node, value))
     }
 }

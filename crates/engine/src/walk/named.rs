@@ -67,7 +67,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn validation(&self, id: NodeId, home: &Rc<ModuleInstance>, variable: &Variable) -> Outcome {
-        let scope = super::Scope { validating: Some(id - 1), ..self.scope(home, &Each::None) };
+        let scope = super::Scope { own: Some(id - 1), ..self.scope(home, &Each::None) };
         let name = home.qualify(format_args!("var.{}", variable.name));
         scope.check(id, &name, Rules::Validations, &variable.validations)
     }

@@ -66,6 +66,26 @@ impl Walk<'_> {
         Ok(())
     }
 
+    /// Where nothing is going to be created, a block gives only the instances that exist. If there are none, it gives
+    /// an empty collection, or with `unknown_if_none` nothing at all.
+    pub fn drop_missing(&self, id: NodeId, instances: &Instances, unknown_if_none: bool) {
+        for (home, expansion) in &instances.0 {
+            let Some(all) = home.value(id) else { continue };
+            let existing = match (expansion, all.items(), all.entries()) {
+                (Expansion::Count(_), Some(items), _) => {
+                    let len = items.iter().rposition(Value::is_known).map_or(0, |last| last + 1);
+                    Value::tuple(items[..len].iter().cloned())
+                }
+                (Expansion::ForEach(_), _, Some(entries)) => {
+                    Value::object(entries.iter().filter(|(_, value)| value.is_known()).cloned())
+                }
+                _ => continue,
+            };
+            let is_lost = unknown_if_none && existing.count() == Some(0) && expansion.len() > 0;
+            home.set(id, if is_lost { Value::DYNAMIC } else { existing });
+        }
+    }
+
     /// An instance's value as the state has it, or unknown.
     pub fn stored_value(&self, id: NodeId, addr: &InstanceAddr, state: &State) -> Outcome<Value> {
         let Some(node) = self.graph.resource(id) else { return Ok(Value::DYNAMIC) };

@@ -22,13 +22,13 @@ pub(crate) struct Scope<'a> {
     pub each: &'a Each,
     /// The value of `self`.
     pub itself: Option<&'a Value>,
-    /// The variable whose validation this is. It has its real value even where all others are unknown.
-    pub validating: Option<NodeId>,
+    /// The resource that `self` is an instance of, or the variable whose validation this is.
+    pub own: Option<NodeId>,
 }
 
 impl Walk<'_> {
     pub fn scope<'a>(&'a self, home: &'a Rc<ModuleInstance>, each: &'a Each) -> Scope<'a> {
-        Scope { walk: self, home, each, itself: None, validating: None }
+        Scope { walk: self, home, each, itself: None, own: None }
     }
 
     pub fn environment(&self) -> &lang::Environment {
@@ -65,8 +65,8 @@ impl Walk<'_> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn with_self(self, itself: &'a Value) -> Self {
-        Self { itself: Some(itself), ..self }
+    pub fn with_self(self, own: Option<NodeId>, itself: &'a Value) -> Self {
+        Self { itself: Some(itself), own, ..self }
     }
 
     pub fn evaluate(&self, expr: &Expr) -> Outcome<Value> {
@@ -89,7 +89,7 @@ impl<'a> Scope<'a> {
 
     fn variable(&self, id: NodeId) -> Value {
         match self.walk.graph.nodes[id].kind {
-            Kind::Variable(variable) if self.walk.phase == Phase::Validate && self.validating != Some(id) => {
+            Kind::Variable(variable) if self.walk.phase == Phase::Validate && self.own != Some(id) => {
                 super::named::marked(variable, Value::unknown(variable.constraint.ty.without_optional()))
             }
             _ => self.stored(id),
@@ -104,7 +104,7 @@ impl<'a> Scope<'a> {
     fn resource(&self, id: NodeId) -> Value {
         // A resource's own provisioners and postconditions may call it by name, before it has its value.
         let is_single = || self.walk.graph.resource(id).is_some_and(|node| node.block.repetition.expr().is_none());
-        self.home.value(id).or_else(|| self.itself.filter(|_| is_single()).cloned()).unwrap_or(Value::DYNAMIC)
+        self.home.value(id).or_else(|| self.itself.filter(|_| self.own == Some(id) && is_single()).cloned()).unwrap_or(Value::DYNAMIC)
     }
 
     fn call(&self, child: ModuleId) -> Value {
