@@ -187,7 +187,7 @@ async fn carry_out(run: &Run<'_>, plan: &Plan, inputs: &Inputs, tally: &mut Tall
     };
     let applied = keep(applied);
     *tally += applied.tally;
-    let mut problems = applied.diagnostics.clone();
+    let mut problems = run.wanted(&applied.diagnostics);
     problems.ok(run.workspace.save(&applied.state).await);
     if !problems.has_errors() && !applied.unfinished.is_empty() {
         problems.ok(interrupted::<()>());

@@ -1,5 +1,6 @@
 //! What the commands that drive the engine have in common.
 
+mod deprecation;
 pub mod options;
 mod saved;
 
@@ -13,6 +14,7 @@ use terrane_state::State;
 use terrane_syntax::Diagnostics;
 use terrane_view::{PlanView, Schemas};
 
+use self::deprecation::Deprecations;
 pub use self::saved::{adopt_saved, open_saved, save};
 use crate::backend::{self, Workspace};
 use crate::context::Context;
@@ -25,6 +27,7 @@ pub struct Run<'a> {
     pub config: &'static Config,
     pub workspace: Workspace,
     pub engine: &'static Engine<'static>,
+    deprecations: Deprecations,
 }
 
 impl<'a> Run<'a> {
@@ -39,7 +42,13 @@ impl<'a> Run<'a> {
         if cx.args.command.flag("concise").is_some() {
             setup.observer = Arc::new(cx.ui.clone());
         }
-        Ok(Run { cx, config, workspace, engine: keep(Engine::new(config, setup)) })
+        let deprecations = Deprecations::from_flags(&cx.args)?;
+        Ok(Run { cx, config, workspace, engine: keep(Engine::new(config, setup)), deprecations })
+    }
+
+    /// The engine's problems, without the warnings that the user has turned off.
+    pub fn wanted(&self, problems: &Diagnostics) -> Diagnostics {
+        problems.iter().filter(|it| self.deprecations.shows(it, self.config, &self.cx.sources)).cloned().collect()
     }
 
     /// The options that the flags and variables give.
@@ -66,7 +75,7 @@ impl<'a> Run<'a> {
         if self.cx.signals().interrupt.is_cancelled() {
             return interrupted();
         }
-        Ok((&planned.plan, planned.diagnostics.clone()))
+        Ok((&planned.plan, self.wanted(&planned.diagnostics)))
     }
 
     /// Prints a plan, then its problems. It fails if they hold an error.

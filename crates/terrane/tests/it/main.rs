@@ -1,0 +1,8 @@
+//! Tests of the binary, on the built-in provider. Each reads as a transcript: see [`project::Project::session`].
+
+mod apply;
+mod command_line;
+mod project;
+mod saved_plans;
+mod signals;
+mod variables;
