@@ -5,16 +5,16 @@
 #   <self>  this object's id or name     <name>  any other identifier     <404>  an HTTP status
 #   <url>   an address                   <login> an address for logging in
 # `..` is a gap of up to eight words, and @name is the list of that name. `missing` says whose absence the message must
-# report: "this" object's, "maybe_this" one's, or "another" one's.
+# report: "this" object's, "maybe_this" one's, "another" one's, or "any".
 
 phrases {
   rate = [
-    "throttl(ed|ing)( exception| error)?", "too many (api )?(requests|calls|updates|attempts|logins|writes)", "slow down",
-    "rate (limit(s|er)? )?((is|was|has been|have been) )?(exceeded|reached|hit|exhausted|violation)", "rate ?limited",
+    "throttl(ed|ing)( exception| error)?", "too many (api )?(requests|calls|updates|attempts|logins|writes)", "<429> .. (too many|concurrent)", "slow down",
+    "rate (limit(s|er)? )?(of \\d+ |for (\\S+ ){1,4})?((is|was|still|has been|have been) )?(exceeded|reached|hit|exhausted|violation)", "rate ?limited",
     "(exceed(ed|s|ing)?|hit|reached|over) (\\w+ ){0,4}rate ?limits?", "ratelimit (exceeded|reached)", "rate limit(ing)? (error|exception)",
     "(due to|because of) (\\w+ )?rate limit(s|ing)?", "(requests?|calls?|api|throughput) limit ((is|was|has been) )?(exceeded|reached)",
     "requests? rate (is )?too (large|high)", "too (frequent(ly)?|quickly|fast)", "abuse detection", "flow control",
-    "provisioned throughput exceeded", "reduce your request rate", "(exceeded|reached) .. (number of|limit of) (api )?(requests|calls)",
+    "provisioned throughput exceeded", "rate limit token", "reduce your request rate", "(exceeded|reached) .. (number of|limit of) (api )?(requests|calls)",
     "(quota|limit|exceed\\w*|more than|maximum) .. .. per (\\d+ )?(sec|seconds?|min|minutes?|hour)",
     "(requests?|queries|calls|operations) per (\\d+ )?(seconds?|minutes?|hour)",
   ]
@@ -28,6 +28,7 @@ phrases {
     "transport (is closing|connection broken)", "empty (reply|response) from", "no response", "socket hang up", "e(connreset|timedout)",
     "did not (respond|complete|finish|become)", "(may|might) (still |or may not )?(have|be) .. (created|running|succeeded|completed|applied|in progress)",
     "outcome (is )?unknown", "(max|maximum) (wait time|polling)", "exceeded max wait", "gone away", "took too long",
+    "still (running|in progress|pending|creating) after", "^(the |your )?(operation|request|task|job) is still (running|in progress|pending)",
   ]
 
   server_fault = [
@@ -35,8 +36,11 @@ phrases {
     "(backend|server) error", "code unavailable", "upstream connect error", "no healthy upstream", "error on the server",
   ]
 
+  unexplained = ["(internal|unexpected) error", "code internal", "something went wrong", "giving up after \\d+ attempt", "on our (end|side)"]
+
   denied = [
-    "<40[137]>", "unauthori[sz]ed", "forbidden", "denied", "not (authori[sz]ed|authenticated|permitted|allowed to|accessible|entitled)", "permissions?",
+    "<40[137]>", "unauthori[sz]ed", "forbidden", "denied", "not (authori[sz]ed|authenticated|permitted|allowed to|accessible|entitled)", "permissions? (to|for|on|is|are|error|required)",
+    "(have|has|lacks?|lacking|missing|insufficient|required?s?|needs?|no|without|check|or|your) (\\S+ ){0,4}permissions?",
     "privileges?", "(authori[sz]ation|authentication|auth) (has )?(failed|failure|error|required)", "unauthenticated", "(have|has|lacks?|no|without) (\\w+ )?access",
     "or (the )?operation can not be performed", "or (you|the (user|caller)|it is|is not|not)", "insufficient (rights|scopes?|access)", "not visible to",
   ]
@@ -73,8 +77,8 @@ phrases {
     "(another|other|concurrent|conflicting|previous|prior|pending|ongoing|running|active|simultaneous|parallel|competing|incompatible|outstanding|in progress) (\\w+ ){0,2}(operations?|updates?|modifications?|requests?|transactions?|tasks?|jobs?|deployments?|changes?|actions?|events?|writes?|commits?|process)",
     "(operations?|updates?|changes?|modifications?|deployments?|tasks?|jobs?|requests?|actions?|creation|deletion|upgrade|backup|transaction|commit|sync) .. (in progress|under ?way|ongoing|is pending|are pending|already running|still running)",
     "(already|still|currently) in progress", "concurrent(ly)? (\\w+ )?(modif|updat|access|delet|chang)\\w+", "(modified|updated|changed) (concurrently|since|by another|by someone)",
-    "(is|are|was|currently|still) being (modified|updated|created|provisioned|processed|deleted|changed|configured|deployed|upgraded|moved|resized|restored|edited|synchronized|synced)",
-    "(is|are) (currently |still |already )(@changing)", "is (@changing)( |$)(please|try|retry|and|wait|$)", "(in|state|status|of) (an? |the |is )?(@changing) (state|status)", "(state|status) (is |of |from )?(@changing)",
+    "(is|are|was|currently|still) being (terminated|modified|updated|created|provisioned|processed|deleted|changed|configured|deployed|upgraded|moved|resized|restored|edited|synchronized|synced)",
+    "(is|are) (currently |still |already )(@changing)", "is (@changing)( |$)(please|try|retry|and|wait|$)", "(in|state|status|of) (an? |the |is )?(@changing) (state|status)", "(state|status) (is |of |from )?(\\w+ )?(@changing)",
     "busy", "(is|are|currently|temporarily|resource|object|database|config|configuration) locked", "locked by", "lock (is )?(held|timeout|wait|contention|conflict)",
     "(acquire|obtain|get|take|acquiring) (an? |the )?(\\w+ ){0,2}lock", "deadlock", "could not serialize", "serialization failure", "optimistic lock\\w*",
     "e ?tag", "fingerprint .. (match|invalid|stale)", "invalid fingerprint", "condition not met", "object has been modified", "(version|revision|edit|write|update) (conflict|mismatch)",
@@ -83,7 +87,7 @@ phrases {
 
   # A state that may pass, or may not.
   wrong_state = [
-    "not (yet |currently )?(ready|provisioned|stable|active|idle)", "not (currently )?in (an? |the )?(\\w+ |<name> ){1,2}(state|status)",
+    "is immutable and can not be updated", "not (yet |currently )?(ready|provisioned|stable|active|idle)", "not (currently )?in (an? |the )?(\\w+ |<name> ){1,2}(state|status)",
     "(invalid|incorrect|conflicting|conflicted|wrong) (\\w+ ){0,3}(state|status)", "(state|status) (\\w+ ){0,6}does not (support|allow|permit)",
     "current (state|status)", "<412>", "retr[yi]able", "temporar(y|ily)", "at this time", "not available yet", "not yet available",
     "(try|retry) (\\w+ ){0,3}(again )?(later|shortly|in a (few|moment|while)|in \\d+|after (some|a few|a while|\\d+))", "wait (\\w+ |<name> ){0,8}(try again|retry|to (complete|finish))",
@@ -100,7 +104,7 @@ phrases {
     "work ?request .. (failed|did not succeed)", "(unexpected|reached|entered|ended in|terminal|final) (\\w+ )?(state|status) (\\w+ )?(failed|failure|error|errored)",
     "(operation|job|task|action|deployment|provisioning|activity|workflow) ((<name>|<self>|\\d+) )?((has|was) )?(finished|completed|ended|terminated) (with|in|as) .. (failed|failure|errors?)",
     "(async|asynchronous|long running|background) (operation|job|task) .. failed", "(operation|job|task) (<name>|\\d+) (has )?failed",
-    "polling failed .. status failed", "(provisioning|lifecycle|operation|job|task) (state|status) (is )?failed", "(entered|is in|went into) (an? |the )?(failed|error) (state|status)",
+    "polling failed .. status failed", "(provisioning|lifecycle|operation|job|task|failed|with|in) (state|status) (is )?failed", "(entered|is in|went into) (an? |the )?(failed|error) (state|status)",
   ]
 
   wait_timeout = [
@@ -159,7 +163,7 @@ rule "create-without-answer" {
   class      = "unknown_outcome"
   operations = ["create"]
   words      = ["@no_answer"]
-  unless     = ["lock wait timeout", "lock timeout"]
+  unless     = ["lock (wait )?timeout"]
 }
 
 rule "rate-limit" {
@@ -171,7 +175,7 @@ rule "rate-limit" {
 rule "too-many-at-once" {
   class  = "busy"
   words  = ["too many (concurrent|pending|simultaneous|parallel|connections|clients|operations)", "concurrent (\\w+ ){0,2}(quota|limit)", "(limit|number) of concurrent"]
-  unless = ["<5\\d\\d>"]
+  unless = ["<5\\d\\d>", "<429>"]
 }
 
 rule "quota" {
@@ -195,7 +199,7 @@ rule "in-use" {
     "in ?use", "(being|still|is|are|currently|already) (used|referenced|referred|utili[sz]ed|consumed)", "(used|referenced|referred to|required|needed|held|mounted) (by|in|from|as)",
     "depend(s|ent|ents|ency|encies|ant|ants|ing)?", "delete conflict", "foreign key", "referential", "(has|have|with|existing|active|remaining) (\\w+ ){0,3}(references?|referrers|attachments?|associations?|children|child|members|bindings?|endpoints|subnets|targets|instances|leases?)",
     "(is|are|still|currently|it|while|has|have|more) (\\w+ ){0,2}(attached|associated|assigned|bound|linked|mapped|connected|mounted|allocated)", "(attached|associated|assigned|bound|linked) (to|with) .. (can not|first|before)",
-    "(refers?|referring|referencing|references|pointing|points) (to )?(it|this|the|<self>)", "(uses?|using) (it|this|<self>)", "still (uses?|using|has|have|contains?|holds?|owns?|refers?|references?|exists? (in|on|under))",
+    "(refers?|referring|referencing|references|pointing|points) (to )?(it|this|the|<self>)", "(uses?|using) (\\w+ ){0,2}(it|this|<self>)", "references? (from|to|by|exists?)", "still (an? )?members? of", "can not be (deleted|removed) while .. (active|exists?|present|running)", "(have|has) an? (\\w+ )?allocation", "still (uses?|using|has|have|contains?|holds?|owns?|refers?|references?|exists? (in|on|under))",
     "(detach|remove|delete|disassociate|unassign|unbind|unlink|release) .. (first|before (deleting|removing|you))", "must (first )?be (\\w+ or )?(detached|removed|deleted|disassociated|unassigned)",
     "nested resources", "is (a )?(member|part) of", "is the default", "being accessed by", "owns (\\w+ )?objects", "reference (exists|count)", "non zero references?",
   ]
@@ -207,11 +211,11 @@ rule "name-taken" {
   operations = ["create"]
   words = [
     "already (\\w+ )?exists?", "exists already", "already (been )?(taken|registered|defined|created|present|owned|own it|a member)", "(is|was|been) taken", "duplicated?",
-    "(name|id|key|identifier|alias|email|username|slug|domain|title|label) .. (already (in use|used|being used)|is in use|is not available|not unique|must be unique|conflicts with an existing)",
+    "(name|id|key|identifier|alias|email|username|slug|domain|title|label|path) .. (already (in use|used|being used)|is in use|is not available|not unique|must be unique|conflicts with an existing)",
     "<self> (is )?already (in use|used)", "not unique", "unique (constraint|violation)", "(same|this|that) name .. exists", "exists with (the )?(same|this|that)",
     "there is already an?", "already (has|have) an? .. (name|named|called)", "name (conflict|collision|unavailable|not available|exists)", "(resource|object|entity|user|record|entry|key|<self>) exists", "re ?use a name",
   ]
-  unless = ["(operation|update|task|job|deployment) .. (in progress|running|pending)", "duplicate (\\w+ )?(tag|value|argument|attribute|parameter|field|key in|keys|element)s?", "(if|whether|that|ensure|sure) .. exists"]
+  unless = ["(operation|update|task|job|deployment) .. (in progress|running|pending)", "being (deleted|terminated)", "duplicate (tag|value|argument|attribute|parameter|field|key in|keys|element)s?", "(if|whether|that|ensure|sure) .. exists"]
 }
 
 # Asynchronous operations that have finished and failed.
@@ -235,6 +239,23 @@ rule "operation-failed" {
   words      = ["@operation_failed"]
 }
 
+# Sending a create twice is the costly mistake, so any sign of trouble outweighs an invitation to try again.
+
+rule "create-unexplained" {
+  class      = "unknown_outcome"
+  operations = ["create"]
+  words      = ["@unexplained"]
+  unless     = ["<4\\d\\d>"]
+}
+
+rule "create-mentions-a-timeout" {
+  class      = "unknown_outcome"
+  operations = ["create"]
+  words      = ["time ?out"]
+  and        = ["@conflict", "@wrong_state", "<408>"]
+  unless     = ["lock (wait )?timeout"]
+}
+
 # Refusals that clear by themselves.
 
 rule "ended-in-a-final-state" {
@@ -250,7 +271,7 @@ rule "passing-state" {
 rule "no-answer" {
   class = "unknown_outcome"
   words = ["@no_answer"]
-  unless = ["lock wait timeout", "lock timeout"]
+  unless = ["lock (wait )?timeout"]
 }
 
 rule "identity-not-propagated" {
@@ -272,7 +293,7 @@ rule "other-operation" {
 
 rule "server-fault" {
   class  = "unknown_outcome"
-  words  = ["@server_fault", "(internal|unexpected) error", "code internal", "connection refused", "no route to host", "network is unreachable", "server misbehaving", "name resolution", "send request failed"]
+  words  = ["@server_fault", "@unexplained", "connection refused", "no route to host", "network is unreachable", "server misbehaving", "name resolution", "send request failed"]
   unless = ["<501>", "<4\\d\\d>"]
 }
 
@@ -285,7 +306,7 @@ rule "too-many-requests" {
 rule "wrong-state" {
   class  = "busy"
   words  = ["@wrong_state"]
-  unless = ["@denied", "(stopped|terminated|deleted|disabled|suspended|failed|archived) (state|status)", "(state|status) (is |of )?(stopped|terminated|deleted|disabled|suspended|failed|archived)", "temporary (credentials|file|directory|password)"]
+  unless = ["@denied", "(stopped|terminated|deleted|disabled|suspended|failed|archived) (state|status)", "incorrect instance state .. not in the", "(state|status) (is |of )?(stopped|terminated|deleted|disabled|suspended|failed|archived)", "temporary (credentials|file|directory|password)"]
 }
 
 # Missing objects.
@@ -314,12 +335,20 @@ rule "this-object-is-missing" {
   class      = "gone"
   operations = ["read"]
   missing    = "this"
+  unless     = ["in (the |a )?(local )?cache", "(whether|if) .. (exists?|found)", "(connecting|connect|connection) to", "(wrong|different|another) (region|account|project|tenant)"]
 }
 
 rule "target-is-missing" {
   class      = "gone"
-  operations = ["update", "delete"]
+  operations = ["update"]
   missing    = "maybe_this"
+}
+
+# If what held the object is missing, so is the object. A read has to agree before it leaves the state.
+rule "nothing-to-delete" {
+  class      = "gone"
+  operations = ["delete"]
+  missing    = "any"
 }
 
 rule "reference-is-missing" {
@@ -329,6 +358,6 @@ rule "reference-is-missing" {
   # These are seldom made by the run that uses them.
   unless = [
     "(image|ami|family|region|location|subscription|version|type|sku|size|plan|file|directory|path|chart|engine|snapshot|column|module|package|extension|parameter|attribute|field|provider|organization|tenant) (id |name )?(<name> )?((was|is) )?(not found|does not exist|could not be found)",
-    "(find|such|locate) (\\w+ )?(image|ami|region|location|version|type|file|directory|chart|snapshot)", "(loading|reading|retrieving) (zone|project|region)", "project (<name> )?(was )?(not found|does not exist)",
+    "(find|such|locate) (\\w+ )?(image|ami|region|location|version|type|file|directory|chart|snapshot)", "(loading|reading|retrieving) (zone|project|region)", "the resource <name> was not found", "(been|was|already) (deleted|removed)", "project (<name> )?(was )?(not found|does not exist)",
   ]
 }

@@ -42,6 +42,7 @@ enum Whose {
     This,
     MaybeThis,
     Another,
+    Any,
 }
 
 impl Rule {
@@ -94,6 +95,7 @@ impl Rule {
                             (Whose::This | Whose::MaybeThis, Some(Missing::This))
                                 | (Whose::MaybeThis, Some(Missing::Something))
                                 | (Whose::Another, Some(Missing::Another))
+                                | (Whose::Any, Some(_))
                         )
                     };
                     missing.is_none_or(is_missing) && words.iter().chain(and).all(says) && !unless.iter().any(says)

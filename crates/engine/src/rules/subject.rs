@@ -13,12 +13,17 @@ pub enum Missing {
 
 /// The subject comes before these, as in "the pool was not found".
 const AFTER_SUBJECT: &str = "not found, notfound, not be found, not be located, not exist, not exists, not existing, no longer exists, \
-    no longer exist, been deleted, been removed, was deleted, already deleted, is gone, resource missing";
+    no longer exist, been deleted, been removed, was deleted, already deleted, is gone, resource missing, not present";
 /// The subject comes after these, as in "no such pool".
-const BEFORE_SUBJECT: &str = "no such, not find, not locate, to find, to locate, non existent, nonexistent";
+const BEFORE_SUBJECT: &str = "no such, there is no, non existent, nonexistent";
+/// And after these, which providers also put in front of any other failure of a look-up.
+const FAILED_SEARCH: &str = "not find, not locate, to find, to locate";
+const OTHER_CAUSES: &str = "invalid error failed failure bad unexpected unable refused";
+/// These report that something is missing without saying what.
+const UNSPECIFIC: [&str; 4] = ["<404>", "<410>", "no rows in result", "empty result"];
 
 const FILLERS: &str = "the a an this that requested specified given provided referenced named called with by id ids name \
-    uuid identifier arn key was were is are does do did has have could can may already you invalid error err exception fault code \
+    uuid identifier username arn key was were is are does do did has have could can may already you invalid error err exception fault code \
     message status any matching one or more http api rpc desc reading read get getting";
 const PREPOSITIONS: &str = "in for under on of from within at";
 const GENERIC_NOUNS: &str = "resource object entity item entry element";
@@ -27,6 +32,7 @@ const KINDS: &str = "account application bucket certificate client cluster confi
     domain endpoint environment file folder group host image instance member module monitor mount namespace network node \
     organization owner page parent partition path plugin policy pool profile project provider realm region repository role route \
     schema secret server service session site subnet subscription table tag team template tenant token url user vault version vpc workspace zone";
+const PARTS: &str = "tag policy configuration config setting attribute acl rule version";
 /// Words of a resource type, and what messages call the same thing.
 const SYNONYMS: [(&str, &str); 9] = [
     ("db", "database"),
@@ -61,13 +67,17 @@ pub fn missing(failure: &Failure, wording: &Wording) -> Option<Missing> {
     let claims: Vec<Claim> = (0..tokens.len()).filter_map(|position| reader.claim_at(position)).collect();
 
     let has = |claim| claims.contains(&claim);
-    let is_this = has(Claim::Named) || (has(Claim::Implied) && !has(Claim::Unfamiliar));
+    // Unlike 404, status 410 is not what a wrong address or a missing permission gets.
+    let is_this = has(Claim::Named)
+        || (tokens.contains(&"<410>") && tokens.contains(&THIS))
+        || (has(Claim::Implied) && !has(Claim::Unfamiliar));
     if has(Claim::Another) || (has(Claim::Unfamiliar) && !is_this) {
         Some(Missing::Another)
     } else if is_this && (failure.id.is_some() || failure.operation != Operation::Read) {
         Some(Missing::This)
     } else {
-        (!claims.is_empty() || tokens.contains(&"<404>") || tokens.contains(&"<410>")).then_some(Missing::Something)
+        (!claims.is_empty() || UNSPECIFIC.iter().any(|phrase| wording.words.contains(phrase)))
+            .then_some(Missing::Something)
     }
 }
 
@@ -101,7 +111,18 @@ impl Reader<'_> {
         let (subject, tail, is_search) = if let Some(tail) = after(AFTER_SUBJECT) {
             (&before[start..], tail, false)
         } else if let Some(tail) = after(BEFORE_SUBJECT) {
-            (&tail[..clause(tail)], &tail[clause(tail)..], true)
+            (&tail[..clause(tail)], &tail[clause(tail)..], false)
+        } else if let Some(tail) = after(FAILED_SEARCH) {
+            let (subject, cause) = tail.split_at(clause(tail));
+            if cause.iter().any(|word| is_among(word, OTHER_CAUSES)) && !self.tokens.contains(&"<404>") {
+                return None;
+            }
+            (subject, cause, true)
+        } else if let ["unknown" | "no", noun, rest @ ..] = rest
+            && let [THIS, ..] | ["at", THIS, ..] = rest
+            && (self.own_nouns.contains(noun) || is_among(noun, GENERIC_NOUNS))
+        {
+            return Some(Claim::Named);
         } else {
             // As in "no pool found with the name x", and "no pool with the name x exists".
             let tail = rest.strip_prefix(&["no"]).filter(|tail| tail.first() != Some(&"longer"))?;
@@ -116,9 +137,16 @@ impl Reader<'_> {
             .filter(|token| [THIS, OTHER].contains(token));
         let lead_in = before[..start].iter().rfind(|token| !ends_clause(token) && !is_among(token, FILLERS));
         Some(match self.judge(subject, trailing.copied(), is_search) {
-            Claim::Nothing if is_code || lead_in == Some(&THIS) => Claim::Implied,
+            Claim::Nothing if lead_in == Some(&THIS) || (is_code && !self.reads_a_part(before)) => Claim::Implied,
             claim => claim,
         })
+    }
+
+    /// A provider reads an object's tags and settings with further calls, which can fail while the object exists.
+    fn reads_a_part(&self, before: &[&str]) -> bool {
+        before
+            .iter()
+            .any(|word| is_among(singular(word), PARTS) && !self.own_nouns.iter().any(|own| same_noun(own, word)))
     }
 
     fn judge(&self, subject: &[&str], trailing: Option<&str>, is_search: bool) -> Claim {

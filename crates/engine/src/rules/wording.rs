@@ -169,8 +169,10 @@ fn names_this(identifier: &str, failure: &Failure) -> bool {
     };
     let (found, id) = (segments(identifier), segments(failure.id.unwrap_or_default()));
     let within = |some: &[String], all: &[String]| some.iter().all(|segment| all.contains(segment));
+    let is_request_path = identifier.starts_with('/');
     let ends_in_name = found.last().zip(failure.name).is_some_and(|(last, name)| last.eq_ignore_ascii_case(name));
-    (found.last() == id.last() && (within(&found, &id) || within(&id, &found))) || (ends_in_name && id.len() <= 1)
+    (found.last() == id.last() && (within(&found, &id) || (within(&id, &found) && !is_request_path)))
+        || (ends_in_name && id.len() <= 1 && !is_request_path)
 }
 
 fn mark_statuses(tokens: &mut [String]) {
