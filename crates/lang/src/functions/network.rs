@@ -176,7 +176,8 @@ fn subnet(call: &Call) -> Result<Value> {
 
 fn subnets(call: &Call) -> Result<Value> {
     let prefix = first_prefix(call)?;
-    let mut free = Some(prefix.address);
+    // The peers take the zero address for the end of the space.
+    let mut free = Some(prefix.address).filter(|address| *address != 0);
     let allocate = |position| {
         if !(1..=32).contains(&call.int(position)?) {
             return Err(FunctionError::argument(position, "a subnet must add between 1 and 32 bits to the prefix"));

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256, Sha512};
 use terrane_value::{Type, Value};
 use uuid::Uuid;
 
-use super::encoding::base64_value;
+use super::encoding::{base64_value, from_base64};
 use super::{Call, Function, FunctionError, Param, Result, files};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -53,7 +53,7 @@ pub(super) fn functions() -> Vec<Function> {
             "Decrypts base64 that was encrypted with RSA and PKCS #1 v1.5 padding.",
             [Param::string("ciphertext"), Param::string("privatekey")],
             Type::String,
-            rsa::decrypt,
+            |call| rsa::decrypt(&from_base64(call.str(0))?, call.str(1)),
         ),
     ]
 }

@@ -5,15 +5,14 @@ use dashu_int::UBig;
 use terrane_value::Value;
 
 use crate::functions::encoding::{from_base64, utf8};
-use crate::functions::{Call, FunctionError, Result};
+use crate::functions::{FunctionError, Result};
 
-pub(super) fn decrypt(call: &Call) -> Result<Value> {
-    let ciphertext = from_base64(call.str(0))?;
-    let key = pkcs8(call.str(1))
+pub(super) fn decrypt(ciphertext: &[u8], pem: &str) -> Result<Value> {
+    let key = pkcs8(pem)
         .and_then(|der| Pkcs1PrivateDecryptingKey::new(PrivateDecryptingKey::from_pkcs8(&der).ok()?).ok())
         .ok_or(FunctionError::argument(1, "an RSA private key of 2048 to 8192 bits is required, as unencrypted PEM"))?;
     let mut buffer = vec![0; key.min_output_size()];
-    let plaintext = key.decrypt(&ciphertext, &mut buffer);
+    let plaintext = key.decrypt(ciphertext, &mut buffer);
     utf8(plaintext.map_err(|_| FunctionError::new("the ciphertext was not encrypted for this key"))?.to_vec())
 }
 
@@ -68,4 +67,28 @@ fn pkcs1_from_openssh(key: &[u8]) -> Option<Vec<u8>> {
     let (d_mod_p, d_mod_q) = (&d % (&p - 1u8), &d % (&q - 1u8));
     let fields = [UBig::ZERO, n, e, d, p, q, d_mod_p, d_mod_q, q_inverse];
     Some(der(SEQUENCE, &fields.iter().flat_map(der_integer).collect::<Vec<_>>()))
+}
+
+#[cfg(test)]
+mod tests {
+    use aws_lc_rs::encoding::AsDer;
+    use aws_lc_rs::rsa::{KeySize, Pkcs1PublicEncryptingKey};
+
+    use super::*;
+    use crate::functions::encoding::base64_value;
+
+    #[test]
+    fn both_der_forms_of_a_key_decrypt() {
+        let key = PrivateDecryptingKey::generate(KeySize::Rsa2048).unwrap();
+        let mut ciphertext = [0; 256];
+        Pkcs1PublicEncryptingKey::new(key.public_key()).unwrap().encrypt(b"secret", &mut ciphertext).unwrap();
+        let pkcs8 = key.as_der().unwrap();
+        // At this size, the wrapping before the inner key is 26 bytes.
+        for (label, der) in [("PRIVATE KEY", pkcs8.as_ref()), ("RSA PRIVATE KEY", &pkcs8.as_ref()[26..])] {
+            let body = base64_value(der).unwrap();
+            let pem = format!("-----BEGIN {label}-----\r\n{}\r\n-----END {label}-----", body.as_str().unwrap());
+            assert_eq!(decrypt(&ciphertext, &pem).unwrap(), "secret".into());
+            assert!(decrypt(&ciphertext[1..], &pem).is_err());
+        }
+    }
 }

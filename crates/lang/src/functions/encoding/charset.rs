@@ -57,7 +57,7 @@ impl Charset {
                 text.chars().map(|c| if c.is_ascii() { Some(c as u8) } else { upper_byte(c) }).collect()
             }
             Charset::Utf16 { big_endian, has_bom } => {
-                let units = (*has_bom && !text.is_empty()).then_some(0xfeff).into_iter().chain(text.encode_utf16());
+                let units = has_bom.then_some(0xfeff).into_iter().chain(text.encode_utf16());
                 Some(units.flat_map(if *big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect())
             }
             Charset::MultiByte(encoding) => {

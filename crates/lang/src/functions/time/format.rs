@@ -3,8 +3,8 @@
 use super::timestamp::Timestamp;
 use crate::functions::{FunctionError, Result};
 
-pub(super) fn format(mut rest: &str, time: Timestamp) -> Result<String> {
-    let mut out = String::new();
+pub(super) fn format(format: &str, time: Timestamp) -> Result<String> {
+    let (mut rest, mut out) = (format, String::new());
     let mut is_quoted = false;
     while let Some(first) = rest.chars().next() {
         let mut length = first.len_utf8();
@@ -21,7 +21,11 @@ pub(super) fn format(mut rest: &str, time: Timestamp) -> Result<String> {
         }
         rest = &rest[length..];
     }
-    if is_quoted { Err(FunctionError::argument(0, "a quote in the format is never closed")) } else { Ok(out) }
+    // The peers let a doubled quote at the very end close the text too.
+    if is_quoted && !format.trim_start_matches('\'').ends_with("''") {
+        return Err(FunctionError::argument(0, "a quote in the format is never closed"));
+    }
+    Ok(out)
 }
 
 fn field(letters: &str, time: Timestamp) -> Result<String> {

@@ -1,111 +1,326 @@
-//! Building a value from the events of a YAML parser.
+//! The structure of a YAML document.
+//!
+//! The reader is our own because the peers accept sloppy indentation that real files have, such as a closing bracket at
+//! the start of a line, and parsers that keep to the standard refuse it.
 
 use rustc_hash::FxHashMap;
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
-use terrane_value::{MAX_DEPTH, Name, Type, Value, convert};
+use terrane_value::{Name, Type, Value, convert};
 
-use super::scalar;
+use super::cursor::{Cursor, is_blank};
+use super::scalar::{self, Style};
 use crate::functions::{FunctionError, Result};
-use crate::limits::check_value;
+use crate::limits::{check_elements, check_value};
 
 pub(super) fn document(text: &str) -> Result<Value> {
-    let parser = Parser::new_from_str(text.strip_prefix('\u{feff}').unwrap_or(text));
-    let mut reader = Reader { parser, line: 1, anchors: FxHashMap::default() };
-    let (Event::StreamStart, Event::DocumentStart(_)) = (reader.next()?, reader.next()?) else {
-        return Err(FunctionError::new("the string holds no YAML document"));
-    };
-    let value = reader.next().and_then(|event| reader.value(event, 0))?;
-    match (reader.next()?, reader.next()?) {
-        (Event::DocumentEnd, Event::StreamEnd) => Ok(value),
-        _ => Err(reader.error("only one document is allowed")),
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace(['\r', '\u{85}'], "\n");
+    let mut reader = Reader { cursor: Cursor::new(&text), anchors: FxHashMap::default(), depth: 0, merged: 0 };
+    if let Some(index) = text.find(|c: char| c.is_control() && c != '\n' && c != '\t') {
+        reader.cursor.take(index);
+        return Err(reader.cursor.error("control characters must be written as escapes"));
+    }
+    let place = reader.start()?;
+    let value = reader.block_value(-1, place)?;
+    reader.cursor.skip_in_block()?;
+    while reader.cursor.column == 0 && reader.cursor.eat_symbol("...") {
+        reader.cursor.skip_in_block()?;
+    }
+    match reader.cursor {
+        cursor if cursor.rest.is_empty() => Ok(value),
+        cursor if cursor.at_document_end() => Err(cursor.error("only one document is allowed")),
+        cursor => Err(cursor.error(MISPLACED)),
     }
 }
 
+const MAX_DEPTH: usize = 200;
+
+const MISPLACED: &str = "this does not belong to what comes before it; check its indentation";
+
 struct Reader<'a> {
-    parser: Parser<'a, StrInput<'a>>,
-    line: usize,
-    anchors: FxHashMap<usize, Value>,
+    cursor: Cursor<'a>,
+    anchors: FxHashMap<&'a str, Value>,
+    depth: usize,
+    /// How many entries merges have copied.
+    merged: usize,
 }
 
-fn tag_name(tag: &Tag) -> String {
-    let full = format!("{}{}", tag.handle, tag.suffix);
-    full.strip_prefix("tag:yaml.org,2002:").map(String::from).unwrap_or(full)
+/// What a value in a block follows.
+#[derive(Clone, Copy, PartialEq)]
+enum After {
+    /// A key and its colon, or `---`. No block collection can start on this line.
+    Key,
+    Dash,
+    /// The `?` or `:` that starts a line in a mapping.
+    Marker,
+}
+
+/// The anchor and the tag before a value.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Properties<'a> {
+    anchor: Option<&'a str>,
+    /// A standard tag's short name, and any other as written.
+    tag: Option<&'a str>,
+}
+
+enum Content {
+    Empty,
+    Scalar { text: String, style: Style },
+    Alias(Value),
+    Collection(Value),
 }
 
 impl<'a> Reader<'a> {
-    fn error(&self, problem: &str) -> FunctionError {
-        FunctionError::new(format!("invalid YAML on line {}: {problem}", self.line))
-    }
-
-    fn next(&mut self) -> Result<Event<'a>> {
-        match self.parser.next_event() {
-            None => Ok(Event::StreamEnd),
-            Some(Ok((event, span))) => {
-                self.line = span.start.line();
-                Ok(event)
+    /// Skips directives and `---`.
+    fn start(&mut self) -> Result<After> {
+        let mut has_directives = false;
+        self.cursor.skip_in_block()?;
+        while self.cursor.column == 0 && self.cursor.peek() == Some('%') {
+            let words: Vec<_> = self.cursor.take_while(|c| c != '\n').split_whitespace().collect();
+            if !matches!(words[..], ["%YAML", "1.1", ..] | ["%TAG", _, _, ..]) {
+                return Err(self.cursor.error("the only directives are %TAG and %YAML 1.1"));
             }
-            Some(Err(error)) => {
-                self.line = error.marker().line();
-                Err(self.error(error.info()))
-            }
+            has_directives = true;
+            self.cursor.skip_in_block()?;
+        }
+        if self.cursor.column == 0 && self.cursor.eat_symbol("---") {
+            Ok(After::Key)
+        } else if has_directives || self.cursor.at_document_end() {
+            Err(FunctionError::new("the string holds no YAML document"))
+        } else {
+            Ok(After::Marker)
         }
     }
 
-    fn value(&mut self, event: Event, depth: usize) -> Result<Value> {
-        if depth > MAX_DEPTH {
-            return Err(FunctionError::limit(format!("a value may nest at most {MAX_DEPTH} levels deep")));
+    /// The value of an entry of the block collection that is indented by `parent`.
+    fn block_value(&mut self, parent: isize, after: After) -> Result<Value> {
+        let mut outer = Properties::default();
+        if after != After::Key {
+            self.cursor.take_while(|c| c == ' ');
+            self.cursor.refuse_tab()?;
         }
-        let is_tagged = |tag: &Option<_>, name| tag.as_deref().is_none_or(|tag| tag_name(tag) == name);
-        let (value, anchor) = match event {
-            Event::Alias(anchor) => {
-                return self.anchors.get(&anchor).cloned().ok_or_else(|| self.error("an anchor cannot hold itself"));
+        let content = loop {
+            self.cursor.skip_in_block()?;
+            let start = self.cursor;
+            // A mapping's value may be a sequence that is indented no further than its key.
+            let may_align = start.at("-") && after != After::Dash || start.rest.starts_with(['|', '>']);
+            if start.at_document_end() || start.starts_line && start.column + isize::from(may_align) <= parent {
+                break Content::Empty;
             }
-            Event::Scalar(text, style, anchor, tag) => {
-                let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
-                let value = scalar::resolve(&text, tag.as_deref().map(tag_name).as_deref(), is_quoted);
-                (value.map_err(|problem| self.error(&problem))?, anchor)
+            if !start.at("-") && !start.at("?") {
+                let own = self.properties(Properties::default())?;
+                if self.cursor.skip_to_line_end() {
+                    outer = self.combined(outer, own)?;
+                    continue;
+                }
+                let content = self.content(parent, false)?;
+                if !self.at_colon(start.line) {
+                    outer = self.combined(outer, own)?;
+                    break content;
+                }
+                self.cursor = start;
             }
-            Event::SequenceStart(anchor, tag) if is_tagged(&tag, "seq") => (self.sequence(depth + 1)?, anchor),
-            Event::MappingStart(anchor, tag) if is_tagged(&tag, "map") => (self.mapping(depth + 1)?, anchor),
-            _ => return Err(self.error("the only tags for collections are !!seq and !!map")),
+            if !start.starts_line && (after == After::Key || outer != Properties::default()) {
+                return Err(start.error("a nested mapping or sequence must start on a new line"));
+            }
+            break self.nested(if start.at("-") { Reader::block_sequence } else { Reader::block_mapping })?;
         };
-        check_value(&value)?;
-        if anchor != 0 {
-            self.anchors.insert(anchor, value.clone());
-        }
-        Ok(value)
+        self.value(outer, content)
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Value> {
-        let mut items = Vec::new();
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Content> {
+        if self.depth == MAX_DEPTH {
+            return Err(FunctionError::limit(format!("YAML may nest at most {MAX_DEPTH} levels deep")));
+        }
+        self.depth += 1;
+        let value = read(self)?;
+        self.depth -= 1;
+        check_value(&value)?;
+        Ok(Content::Collection(value))
+    }
+
+    /// Whether the colon of a key that started on `line` is next.
+    fn at_colon(&mut self, line: usize) -> bool {
+        self.cursor.line == line && !self.cursor.skip_to_line_end() && self.cursor.at(":")
+    }
+
+    /// Moves to what comes next, and says whether it starts a line of a collection indented by `column`.
+    fn continues_at(&mut self, column: isize) -> Result<bool> {
+        self.cursor.skip_in_block()?;
+        Ok(self.cursor.starts_line && self.cursor.column == column && !self.cursor.at_document_end())
+    }
+
+    fn block_sequence(&mut self) -> Result<Value> {
+        let (column, mut items) = (self.cursor.column, Vec::new());
+        while (items.is_empty() || self.continues_at(column)?) && self.cursor.eat_symbol("-") {
+            items.push(self.block_value(column, After::Dash)?);
+        }
+        Ok(Value::tuple(items))
+    }
+
+    fn block_mapping(&mut self) -> Result<Value> {
+        let (column, mut entries) = (self.cursor.column, Vec::new());
         loop {
-            match self.next()? {
-                Event::SequenceEnd => return Ok(Value::tuple(items)),
-                event => items.push(self.value(event, depth)?),
+            let (key, value) = self.block_entry(column)?;
+            self.add_entry(&mut entries, &key, value)?;
+            if !self.continues_at(column)? {
+                return Ok(Value::object(entries));
             }
         }
+    }
+
+    fn block_entry(&mut self, column: isize) -> Result<(Value, Value)> {
+        let start = self.cursor;
+        if self.cursor.eat_symbol("?") {
+            let key = self.block_value(column, After::Marker)?;
+            let has_value = self.continues_at(column)? && self.cursor.eat_symbol(":");
+            return Ok((key, if has_value { self.block_value(column, After::Marker)? } else { Value::NULL }));
+        }
+        let (properties, content) = (self.properties(Properties::default())?, self.content(column, false)?);
+        if !self.at_colon(start.line) {
+            return Err(start.error("expected a key and a colon"));
+        }
+        self.cursor.take(1);
+        Ok((self.key(properties, content)?, self.block_value(column, After::Key)?))
     }
 
     /// The last of a repeated key wins, even when a merge brings it.
-    fn mapping(&mut self, depth: usize) -> Result<Value> {
-        let mut entries: Vec<(Name, Value)> = Vec::new();
-        loop {
-            let (key, is_merge) = match self.next()? {
-                Event::MappingEnd => return Ok(Value::object(entries)),
-                ref event @ Event::Scalar(ref text, _, _, ref tag) => {
-                    (self.value(event.clone(), depth)?, text == "<<" && tag.is_none())
-                }
-                _ => return Err(self.error("a key must be a scalar")),
-            };
-            let key = convert(&key, &Type::String).ok().and_then(|key| key.as_name().cloned());
-            let key = key.ok_or_else(|| self.error("a key cannot be null"))?;
-            let value = self.next().and_then(|event| self.value(event, depth))?;
-            if is_merge {
-                entries.extend_from_slice(value.entries().ok_or_else(|| self.error("only a mapping can be merged"))?);
-                crate::limits::check_elements(entries.len())?;
-            } else {
-                entries.push((key, value));
+    fn add_entry(&mut self, entries: &mut Vec<(Name, Value)>, key: &Value, value: Value) -> Result<()> {
+        match convert(key, &Type::String).ok().as_ref().and_then(Value::as_name) {
+            None => return Err(self.cursor.error("a key must be a string, a number or a bool")),
+            Some(key) if &**key == "<<" => {
+                let merged = value.entries().ok_or_else(|| self.cursor.error("only a mapping can be merged"))?;
+                self.merged += merged.len();
+                check_elements(self.merged)?;
+                entries.extend_from_slice(merged);
             }
+            Some(key) => entries.push((key.clone(), value)),
         }
+        Ok(())
+    }
+
+    fn flow_collection(&mut self, parent: isize) -> Result<Value> {
+        let (start, is_mapping) = (self.cursor, self.cursor.take(1) == "{");
+        let close = if is_mapping { "}" } else { "]" };
+        let (mut items, mut entries) = (Vec::new(), Vec::new());
+        self.cursor.skip_in_flow();
+        while !self.cursor.eat(close) {
+            if self.cursor.at_document_end() {
+                return Err(start.error("a bracket is never closed"));
+            }
+            let (line, is_marked) = (self.cursor.line, self.cursor.eat("?"));
+            let (properties, content) = self.flow_node(parent)?;
+            if properties == Properties::default() && matches!(content, Content::Empty) {
+                return Err(self.cursor.error("expected a value"));
+            }
+            let has_colon = (is_marked || self.cursor.line == line) && self.cursor.eat(":");
+            if is_mapping || is_marked || has_colon {
+                let key = self.key(properties, content)?;
+                let (properties, content) =
+                    if has_colon { self.flow_node(parent)? } else { (Properties::default(), Content::Empty) };
+                let value = self.value(properties, content)?;
+                self.add_entry(&mut entries, &key, value)?;
+                items.extend((!is_mapping).then(|| Value::object(entries.drain(..))));
+            } else {
+                items.push(self.value(properties, content)?);
+            }
+            if !self.cursor.eat(",") && !self.cursor.rest.starts_with(close) {
+                return Err(self.cursor.error("expected a comma or a closing bracket"));
+            }
+            self.cursor.skip_in_flow();
+        }
+        Ok(if is_mapping { Value::object(entries) } else { Value::tuple(items) })
+    }
+
+    fn flow_node(&mut self, parent: isize) -> Result<(Properties<'a>, Content)> {
+        let mut properties = Properties::default();
+        self.cursor.skip_in_flow();
+        while self.cursor.rest.starts_with(['&', '!']) {
+            properties = self.properties(properties)?;
+            self.cursor.skip_in_flow();
+        }
+        let content = self.content(parent, true)?;
+        self.cursor.skip_in_flow();
+        Ok((properties, content))
+    }
+
+    /// Anything but a block collection.
+    fn content(&mut self, parent: isize, in_flow: bool) -> Result<Content> {
+        let (text, style) = match self.cursor.peek() {
+            Some('[' | '{') => return self.nested(|reader| reader.flow_collection(parent)),
+            Some('*') => return self.alias(),
+            Some('"' | '\'') => (self.cursor.quoted()?, Style::Quoted),
+            Some('|' | '>') if !in_flow => (self.cursor.block(parent)?, Style::Block),
+            _ if self.cursor.at_plain(in_flow) => (self.cursor.plain(parent, in_flow)?, Style::Plain),
+            Some(':') => return Ok(Content::Empty),
+            Some(',' | ']' | '}') if in_flow => return Ok(Content::Empty),
+            _ => return Err(self.cursor.error("expected a value; text that starts with a symbol needs quotes")),
+        };
+        Ok(Content::Scalar { text, style })
+    }
+
+    fn alias(&mut self) -> Result<Content> {
+        let value = self.anchor_name().map(|name| self.anchors.get(name).cloned())?;
+        value.map(Content::Alias).ok_or_else(|| self.cursor.error("no anchor of this name ends before the alias"))
+    }
+
+    /// Reads `&name` or `*name`.
+    fn anchor_name(&mut self) -> Result<&'a str> {
+        self.cursor.take(1);
+        let name = self.cursor.take_while(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        if name.is_empty() || self.cursor.peek().is_some_and(|next| !" \t\n?:,]}".contains(next)) {
+            return Err(self.cursor.error("an anchor's name may have only letters, digits, - and _"));
+        }
+        Ok(name)
+    }
+
+    /// Adds those that come next on this line.
+    fn properties(&mut self, mut properties: Properties<'a>) -> Result<Properties<'a>> {
+        loop {
+            let next = match self.cursor.peek() {
+                Some('&') => Properties { anchor: Some(self.anchor_name()?), tag: None },
+                Some('!') => {
+                    let tag = self.cursor.take_while(|c| !c.is_whitespace());
+                    let verbatim = || tag.strip_prefix("!<tag:yaml.org,2002:")?.strip_suffix('>');
+                    Properties { anchor: None, tag: tag.strip_prefix("!!").or_else(verbatim).or(Some(tag)) }
+                }
+                _ => return Ok(properties),
+            };
+            // An alias inside its own anchor must not find an earlier one of that name.
+            self.anchors.remove(next.anchor.unwrap_or_default());
+            properties = self.combined(properties, next)?;
+            self.cursor.take_while(is_blank);
+        }
+    }
+
+    fn combined(&self, a: Properties<'a>, b: Properties<'a>) -> Result<Properties<'a>> {
+        if a.anchor.and(b.anchor).or(a.tag.and(b.tag)).is_some() {
+            return Err(self.cursor.error("a value can have only one anchor and one tag"));
+        }
+        Ok(Properties { anchor: a.anchor.or(b.anchor), tag: a.tag.or(b.tag) })
+    }
+
+    /// The peers forget a key's anchor, and take no alias as a key.
+    fn key(&mut self, properties: Properties<'a>, content: Content) -> Result<Value> {
+        match content {
+            Content::Alias(_) => Err(self.cursor.error("a key cannot be an alias")),
+            _ => self.value(Properties { anchor: None, ..properties }, content),
+        }
+    }
+
+    fn value(&mut self, properties: Properties<'a>, content: Content) -> Result<Value> {
+        let resolve = |text: &str, style| {
+            scalar::resolve(text, properties.tag, style).map_err(|problem| self.cursor.quoting_error(&problem))
+        };
+        let value = match (content, properties.tag) {
+            (Content::Empty, _) => resolve("", Style::Plain)?,
+            (Content::Scalar { text, style }, _) => resolve(&text, style)?,
+            (Content::Alias(value), None) if properties.anchor.is_none() => value,
+            (Content::Alias(_), _) => return Err(self.cursor.error("an alias can have no anchor or tag")),
+            (Content::Collection(value), None) => value,
+            (Content::Collection(value), Some("seq")) if value.items().is_some() => value,
+            (Content::Collection(value), Some("map")) if value.entries().is_some() => value,
+            _ => return Err(self.cursor.error("the only tags for collections are !!seq and !!map")),
+        };
+        self.anchors.extend(properties.anchor.map(|anchor| (anchor, value.clone())));
+        Ok(value)
     }
 }

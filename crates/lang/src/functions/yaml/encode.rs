@@ -9,11 +9,29 @@ const FOLD_AFTER: usize = 80;
 /// A longer key, in bytes, is written after a `?`.
 const MAX_INLINE_KEY: usize = 128;
 
+pub(super) const SHORT_ESCAPES: [(char, char); 15] = [
+    ('\0', '0'),
+    ('\x07', 'a'),
+    ('\x08', 'b'),
+    ('\t', 't'),
+    ('\n', 'n'),
+    ('\x0b', 'v'),
+    ('\x0c', 'f'),
+    ('\r', 'r'),
+    ('\x1b', 'e'),
+    ('"', '"'),
+    ('\\', '\\'),
+    ('\u{85}', 'N'),
+    ('\u{a0}', '_'),
+    ('\u{2028}', 'L'),
+    ('\u{2029}', 'P'),
+];
+
 pub(super) fn document(value: &Value) -> Result<String> {
-    let mut writer = Writer { out: String::new(), column: 0, is_line_fresh: true, needs_end_marker: false };
+    let mut writer = Writer { out: String::new(), column: 0, is_line_fresh: true };
     writer.value(value, Place::Root)?;
     let is_bare = value.count().is_none() && value.as_str().is_none();
-    let end_marker = if is_bare || writer.needs_end_marker { "...\n" } else { "" };
+    let end_marker = if is_bare { "...\n" } else { "" };
     writer.start_line(0);
     Ok(writer.out + end_marker)
 }
@@ -33,8 +51,6 @@ struct Writer {
     column: usize,
     /// Whether the line holds only indentation and bullets.
     is_line_fresh: bool,
-    /// Whether the last thing written keeps its trailing blank lines.
-    needs_end_marker: bool,
 }
 
 impl Writer {
@@ -42,7 +58,6 @@ impl Writer {
         self.out.push_str(text);
         self.column += text.chars().count();
         self.is_line_fresh = false;
-        self.needs_end_marker = false;
     }
 
     fn line_break(&mut self, c: char) {
@@ -122,20 +137,21 @@ impl Writer {
             }
             line[content.len()..].chars().for_each(|c| self.line_break(c));
         }
-        self.needs_end_marker = ending == "+";
     }
 
     /// Folds long text to `fold_indent`, if given.
     fn quoted(&mut self, text: &str, fold_indent: Option<usize>) {
+        // The peers test only the start of the text for a byte-order mark, and then take every character for one.
+        let escapes_all = text.starts_with('\u{feff}');
         self.push("\"");
         for (index, c) in text.char_indices() {
             let (before, after) = (&text[..index], &text[index + c.len_utf8()..]);
             let may_fold = c == ' ' && !before.is_empty() && !before.ends_with(' ') && !after.is_empty();
-            if let Some(indent) = fold_indent.filter(|_| may_fold && self.column > FOLD_AFTER) {
+            if let Some(indent) = fold_indent.filter(|_| may_fold && !escapes_all && self.column > FOLD_AFTER) {
                 self.start_line(indent);
                 // A reader would drop a space that starts the line.
                 self.push(if after.starts_with(' ') { "\\" } else { "" });
-            } else if !is_printable(c) || is_break(c) || c == '"' || c == '\\' {
+            } else if escapes_all || !is_printable(c) || is_break(c) || c == '"' || c == '\\' {
                 self.push(&escape(c));
             } else {
                 self.push(c.encode_utf8(&mut [0; 4]));
@@ -159,8 +175,7 @@ fn suits_block(text: &str) -> bool {
 }
 
 fn escape(c: char) -> String {
-    let short = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}".chars().zip("0abtnvfre\"\\NLP".chars());
-    match (short.into_iter().find(|(escaped, _)| *escaped == c), u32::from(c)) {
+    match (SHORT_ESCAPES.iter().find(|(escaped, _)| *escaped == c), u32::from(c)) {
         (Some((_, letter)), _) => format!("\\{letter}"),
         (None, code @ ..=0xff) => format!("\\x{code:02X}"),
         (None, code @ ..=0xffff) => format!("\\u{code:04X}"),

@@ -1,8 +1,10 @@
 //! `yamlencode` and `yamldecode`.
 
+mod cursor;
 mod decode;
 mod encode;
 mod scalar;
+mod strings;
 
 use terrane_value::{Type, Value};
 

@@ -1,12 +1,28 @@
 //! What a YAML scalar means. The peers mix the rules of YAML 1.1 (`yes` and `off` are bools) and 1.2 (`0o17`).
 
-use terrane_value::{Number, NumberError, Value};
+use terrane_value::{Number, NumberError, Type, Value, convert};
 
 use crate::functions::encoding::from_base64;
 use crate::functions::time::timestamp::{Syntax, Timestamp};
 
-/// `tag` is the name of a standard tag, such as `int`. Block scalars count as not quoted.
-pub(super) fn resolve(text: &str, tag: Option<&str>, is_quoted: bool) -> Result<Value, String> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Style {
+    Plain,
+    Quoted,
+    Block,
+}
+
+/// `tag` is the name of a standard tag, such as `int`.
+pub(super) fn resolve(text: &str, tag: Option<&str>, style: Style) -> Result<Value, String> {
+    let value = interpret(text, tag, style == Style::Quoted)?;
+    if style != Style::Block || tag.is_some() {
+        return Ok(value);
+    }
+    // The peers read a block as if it were plain and then make it a string, so an empty one is null and `yes` "true".
+    convert(&value, &Type::String).map_err(|error| error.message)
+}
+
+fn interpret(text: &str, tag: Option<&str>, is_quoted: bool) -> Result<Value, String> {
     let invalid = |tag| format!("{text:?} is not a valid !!{tag}");
     let may_be_special = text.is_empty() || text.starts_with(|c| "+-.0123456789yYnNtTfFoO~".contains(c));
     match tag {
