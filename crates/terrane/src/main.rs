@@ -1,8 +1,5 @@
 //! The command line: flags, wiring, signals and exit codes.
 
-// Until every command is wired.
-#![allow(dead_code)]
-
 mod backend;
 mod cli;
 mod commands;

@@ -6,6 +6,7 @@ use terrane_provider::parse_duration;
 use terrane_syntax::Diagnostic;
 
 use super::command::{Command, Flag, Kind};
+use super::flags;
 use super::help::did_you_mean;
 
 /// Values are checked while parsing, so reading them can't fail. A flag that the command doesn't take reads as absent.
@@ -25,7 +26,8 @@ impl Args {
                 break;
             }
             let written = split_flag(&word);
-            match (written.and_then(|(name, _)| command.flag(name)), written) {
+            let known = |(name, _)| command.all_flags().chain(flags::UNLISTED).find(|flag| flag.name == name);
+            match (written.and_then(known), written) {
                 (Some(flag), Some((_, inline))) => {
                     let value = match (inline, flag.kind) {
                         (Some(value), _) => Some(value.to_owned()),

@@ -10,6 +10,9 @@ pub const EVERYWHERE: &[Flag] = &[
     Flag::switch("consolidate-errors", "Show one error of each kind, with a count."),
 ];
 
+/// Commands that don't list these take them too, since they never ask or show progress, and wrappers add them to all.
+pub const UNLISTED: &[Flag] = &[Flag::unless_false("input", ""), Flag::switch("concise", "")];
+
 /// Read by `Context::variables`. Module sources and backends may use variables, so most commands take these.
 pub const VARIABLES: &[Flag] = &[
     Flag::text("var", "NAME=VALUE", "Set an input variable of the root module. May be repeated."),

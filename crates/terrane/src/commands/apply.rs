@@ -1,5 +1,8 @@
 //! `apply`, `destroy` and `refresh`: the commands that carry out a plan.
 
+use std::panic::{AssertUnwindSafe, resume_unwind};
+
+use futures::FutureExt;
 use terrane_engine::{Inputs, PlanOptions};
 use terrane_plan::{Plan, PlanMode, Tally};
 use terrane_state::State;
@@ -181,11 +184,14 @@ async fn carry_out(run: &Run<'_>, plan: &Plan, inputs: &Inputs, tally: &mut Tall
     let (cx, recorder) = (run.cx, run.workspace.recorder());
     cx.report(&cx.installed()?.override_warning().into_iter().collect());
     cx.ui.flush();
-    let Some(applied) = cx.signals().until_abandoned(run.engine.apply(plan, inputs, &*recorder)).await else {
-        run.workspace.save_recorded().await?;
-        return interrupted();
+    let applying = AssertUnwindSafe(run.engine.apply(plan, inputs, &*recorder)).catch_unwind();
+    let applied = match cx.signals().until_abandoned(applying).await {
+        Some(Ok(applied)) => keep(applied),
+        cut_short => {
+            run.workspace.save_recorded().await?;
+            return if let Some(Err(panic)) = cut_short { resume_unwind(panic) } else { interrupted() };
+        }
     };
-    let applied = keep(applied);
     *tally += applied.tally;
     let mut problems = run.wanted(&applied.diagnostics);
     problems.ok(run.workspace.save(&applied.state).await);

@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal};
 
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
-use terrane_engine::{Console, PlanOptions};
+use terrane_engine::{Console, Engine, PlanOptions};
 use terrane_syntax::{is_unfinished, parse_expression};
 
+use crate::backend;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
 use crate::outcome::{Exit, OrFail, Outcome};
-use crate::run::{Run, keep};
+use crate::run::{self, keep};
 
 pub const COMMANDS: &[Command] = &[Command {
     name: "console",
@@ -32,13 +33,14 @@ const HELP: &str = "Type an expression, such as var.name or aws_vpc.main.id, to 
 
 async fn console(cx: &Context) -> Outcome {
     cx.ui.reserve_stdout();
-    let run = Run::open(cx).await?;
-    let (state, inputs) = (keep(run.workspace.read().await?), cx.inputs(&run.config.module)?);
+    let config = keep(cx.config_with_providers()?);
+    let (state, inputs) = (keep(backend::read(cx).await?), cx.inputs(&config.module)?);
+    let engine = keep(Engine::new(config, run::passive_setup(cx)?));
     let (console, problems) = if cx.args.switch("plan") {
-        let planned = run.engine.plan(state, &PlanOptions { inputs, ..PlanOptions::default() }).await;
+        let planned = engine.plan(state, &PlanOptions { inputs, ..PlanOptions::default() }).await;
         (planned.console, planned.diagnostics)
     } else {
-        run.engine.console(state, &inputs).await
+        engine.console(state, &inputs).await
     };
     // The console is how people look into a configuration that doesn't evaluate, so errors alone don't end it.
     let Some(console) = console.map(keep) else { return Err(problems) };

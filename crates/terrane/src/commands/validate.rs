@@ -6,7 +6,7 @@ use terrane_syntax::Diagnostics;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
 use crate::outcome::{Exit, Outcome, fail};
-use crate::run::{self, keep};
+use crate::run::{self, Deprecations, keep};
 
 pub const COMMANDS: &[Command] = &[Command {
     name: "validate",
@@ -20,6 +20,7 @@ pub const COMMANDS: &[Command] = &[Command {
             Flag::switch("no-tests", "Leave the test files out."),
             Flag::text("test-directory", "DIR", "Look for test files here, as well as in this folder. Default: tests."),
             Flag::switch("query", "Terraform's flag for query files, which are not supported."),
+            Deprecations::FLAG,
         ],
         flags::VARIABLES,
     ],
@@ -41,7 +42,8 @@ async fn validate(cx: &Context) -> Outcome<Diagnostics> {
     if cx.args.given("var") || cx.args.given("var-file") {
         cx.variables()?;
     }
+    let deprecations = Deprecations::from_flags(&cx.args)?;
     let config = keep(cx.config_with_providers()?);
-    let engine = keep(Engine::new(config, run::setup(cx)?));
-    cx.signals().until_interrupted(async { Ok(engine.validate().await) }).await
+    let problems = keep(Engine::new(config, run::passive_setup(cx)?)).validate().await;
+    Ok(deprecations.filter(&problems, config, &cx.sources))
 }

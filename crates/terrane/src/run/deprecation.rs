@@ -1,9 +1,9 @@
 //! `-deprecation`: which modules' deprecated variables and outputs are warned about.
 
 use terrane_config::Config;
-use terrane_syntax::{Diagnostic, Sources, Span};
+use terrane_syntax::{Diagnostic, Diagnostics, Sources, Span};
 
-use crate::cli::Args;
+use crate::cli::{Args, Flag};
 use crate::outcome::{Outcome, fail};
 
 const HEADLINES: [&str; 2] =
@@ -18,6 +18,9 @@ pub enum Deprecations {
 }
 
 impl Deprecations {
+    pub const FLAG: Flag =
+        Flag::text("deprecation", "module:KIND", "Warn of deprecations in all, local or none of the modules.");
+
     pub fn from_flags(args: &Args) -> Outcome<Deprecations> {
         match args.text("deprecation") {
             None | Some("module:all") => Ok(Deprecations::All),
@@ -27,7 +30,11 @@ impl Deprecations {
         }
     }
 
-    pub fn shows(self, problem: &Diagnostic, root: &Config, sources: &Sources) -> bool {
+    pub fn filter(self, problems: &Diagnostics, root: &Config, sources: &Sources) -> Diagnostics {
+        problems.iter().filter(|problem| self.shows(problem, root, sources)).cloned().collect()
+    }
+
+    fn shows(self, problem: &Diagnostic, root: &Config, sources: &Sources) -> bool {
         match self {
             _ if problem.is_error() || !HEADLINES.contains(&problem.summary.as_str()) => true,
             Deprecations::All => true,

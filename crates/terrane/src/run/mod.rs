@@ -5,8 +5,10 @@ pub mod options;
 mod saved;
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::Arc;
 
+use futures::FutureExt;
 use terrane_config::Config;
 use terrane_engine::{Engine, PlanOptions, Setup};
 use terrane_plan::{Plan, PlanMode};
@@ -14,7 +16,7 @@ use terrane_state::State;
 use terrane_syntax::Diagnostics;
 use terrane_view::{PlanView, Schemas};
 
-use self::deprecation::Deprecations;
+pub use self::deprecation::Deprecations;
 pub use self::saved::{adopt_saved, open_saved, save};
 use crate::backend::{self, Workspace};
 use crate::context::Context;
@@ -48,7 +50,7 @@ impl<'a> Run<'a> {
 
     /// The engine's problems, without the warnings that the user has turned off.
     pub fn wanted(&self, problems: &Diagnostics) -> Diagnostics {
-        problems.iter().filter(|it| self.deprecations.shows(it, self.config, &self.cx.sources)).cloned().collect()
+        self.deprecations.filter(problems, self.config, &self.cx.sources)
     }
 
     /// The options that the flags and variables give.
@@ -97,12 +99,16 @@ pub async fn schemas(cx: &Context, state: &State) -> Outcome<Schemas> {
     Ok(Schemas::load(&*cx.launcher()?, sources).await?)
 }
 
-/// The engine's surroundings, with no progress shown.
+/// The engine's surroundings, with no progress shown. From now on Ctrl-C stops the engine, not the process.
 pub fn setup(cx: &Context) -> Outcome<Setup> {
+    Ok(Setup { interrupt: cx.signals().interrupt.clone(), ..passive_setup(cx)? })
+}
+
+/// For a command that changes nothing and holds no lock, so that Ctrl-C may simply end it.
+pub fn passive_setup(cx: &Context) -> Outcome<Setup> {
     Ok(Setup {
         provisioners: terrane_builtin::provisioners().into_iter().map(|(name, it)| (name.into(), it)).collect(),
         settings: cx.settings()?,
-        interrupt: cx.signals().interrupt.clone(),
         parallelism: cx.args.count("parallelism"),
         workspace: backend::workspace(cx)?,
         original_dir: cx.original_dir.clone(),
@@ -118,10 +124,11 @@ pub async fn locked<T>(
     work: impl AsyncFnOnce(&'static State) -> Outcome<T>,
 ) -> Outcome<T> {
     cx.signals().until_interrupted(workspace.lock(cx, operation)).await?;
-    let outcome = async { work(keep(workspace.read().await?)).await }.await;
+    let outcome = AssertUnwindSafe(async { work(keep(workspace.read().await?)).await }).catch_unwind().await;
+    let unlocked = workspace.unlock().await;
     let mut problems = Diagnostics::new();
-    let value = problems.ok(outcome);
-    problems.ok(workspace.unlock().await);
+    let value = problems.ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)));
+    problems.ok(unlocked);
     value.filter(|_| problems.is_empty()).ok_or(problems)
 }
 

@@ -7,6 +7,7 @@ use terrane_engine::PlanOptions;
 use terrane_plan::PlanMode;
 use terrane_syntax::Diagnostic;
 
+use super::Deprecations;
 use crate::cli::{Args, Flag};
 use crate::outcome::{OrFail, Outcome, fail};
 
@@ -31,7 +32,7 @@ pub const RUNNING: &[Flag] = &[
     Flag::switch("concise", "Leave out the lines about progress."),
     Flag::switch("summary", "Show the plan's digest without its full diff."),
     Flag::switch("show-sensitive", "Show sensitive values."),
-    Flag::text("deprecation", "module:all|local|none", "Choose the modules whose deprecation warnings are shown."),
+    Deprecations::FLAG,
 ];
 
 /// All but the variables.
