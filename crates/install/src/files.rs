@@ -3,11 +3,15 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use walkdir::WalkDir;
 
 use crate::error::{AtPath, Result, if_found};
 use crate::os;
+
+const STAGING_PREFIX: &str = ".partial-";
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The names in a folder, sorted. A missing folder is empty.
 pub fn names_in(dir: &Path) -> Result<Vec<String>> {
@@ -50,7 +54,17 @@ pub fn remove(path: &Path) -> Result<()> {
 /// A scratch folder on the same file system as `target`, so that what is made there can be renamed into place.
 pub fn staging_for(target: &Path) -> Result<tempfile::TempDir> {
     let parent = create_parent(target)?;
-    tempfile::Builder::new().prefix(".partial-").tempdir_in(parent).at(parent)
+    tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(parent).at(parent)
+}
+
+/// Removes the scratch folders that killed runs left in `dir`.
+pub fn sweep_staging(dir: &Path) {
+    let age = |path: &PathBuf| fs::metadata(path).ok()?.modified().ok()?.elapsed().ok();
+    let names = names_in(dir).unwrap_or_default().into_iter().filter(|name| name.starts_with(STAGING_PREFIX));
+    for path in names.map(|name| dir.join(name)).filter(|path| age(path) > Some(ABANDONED_AFTER)) {
+        // Another run may be sweeping too.
+        remove(&path).ok();
+    }
 }
 
 /// Has `make` build a folder or link aside, and only then puts it in the place of `target`.
@@ -105,6 +119,14 @@ pub fn clean(path: &Path) -> PathBuf {
         }
     }
     if cleaned.as_os_str().is_empty() { ".".into() } else { cleaned }
+}
+
+/// Follows every link in a path that exists. Unlike `canonicalize`, it keeps a relative path relative.
+pub fn follow_links(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |dir, step| match fs::read_link(dir.join(step)) {
+        Ok(target) => follow_links(&dir.join(target)),
+        Err(_) => clean(&dir.join(step)),
+    })
 }
 
 /// Runs slow file work off the thread that drives the downloads.

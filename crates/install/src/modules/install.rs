@@ -60,21 +60,28 @@ impl<'a> Installer<'a> {
         loop {
             let loaded = load(self);
             let wanted = self.wanted.take();
-            let outcomes = join_all(wanted.iter().map(|(key, wanted)| self.install_one(key, wanted))).await;
-            let problems: Diagnostics = outcomes.into_iter().filter_map(Result::err).collect();
-            self.save()?;
-            problems.into_result(())?;
             if wanted.is_empty() {
+                if *self.manifest.borrow() != self.previous {
+                    self.save(|_| true)?;
+                }
                 return loaded;
             }
+            // Should this run die halfway, no record may describe a replaced folder as the old module.
+            if wanted.keys().any(|key| self.previous.records.contains_key(key)) {
+                self.save(|key| !wanted.contains_key(key))?;
+            }
+            let outcomes = join_all(wanted.iter().map(|(key, wanted)| self.install_one(key, wanted))).await;
+            let problems: Diagnostics = outcomes.into_iter().filter_map(Result::err).collect();
+            if !self.manifest.borrow().records.is_empty() {
+                self.save(|_| true)?;
+            }
+            problems.into_result(())?;
         }
     }
 
-    fn save(&self) -> Result<(), Diagnostic> {
-        let mut manifest = self.manifest.borrow_mut();
-        if *manifest == self.previous {
-            return Ok(());
-        }
+    fn save(&self, keep: impl Fn(&str) -> bool) -> Result<(), Diagnostic> {
+        let mut manifest = self.manifest.borrow().clone();
+        manifest.records.retain(|key, _| keep(key));
         let root = Record { key: String::new(), source: String::new(), version: String::new(), dir: ".".into() };
         manifest.records.insert(String::new(), root);
         manifest
@@ -95,17 +102,14 @@ impl<'a> Installer<'a> {
             let found = self.packages.get(&wanted.source, &wanted.constraints, key).await?;
             let (package, target) = (found.package, self.packages.dir.join(key));
             let dir = files::clean(&target.join(found.subdir));
-            // Should this run end here, the record must not describe the folder as the old module.
-            if self.manifest.borrow_mut().records.remove(key).is_some() {
-                self.manifest.borrow().write(self.data_dir)?;
-            }
+
             files::blocking(move || match package.is_symlink() {
                 true => files::link_dir(&package, &target),
                 false => files::replace_with(&target, |new| files::copy_tree(&package, new)),
             })
             .await?;
             self.record(Record { key: key.to_owned(), source: wanted.source.to_string(), version: found.version, dir });
-            self.manifest.borrow().write(self.data_dir)
+            Ok(())
         };
         let lead = || format!("Cannot install the module {key} from {}", wanted.source.shown());
         install.await.map_err(|error: crate::Error| error.explain("Failed to download module", lead()).at(wanted.span))
@@ -134,6 +138,8 @@ impl Locator for Installer<'_> {
                 let detail = format!("There is no folder {} for the module {key}.", dir.display());
                 return Err(Diagnostic::error("Unreadable module directory", detail).at(request.span));
             }
+            // As in the peers, `path.module` and the module's own `../` calls start from where a link leads.
+            let dir = files::follow_links(&dir);
             self.record(Record { key, source: source.to_string(), version: String::new(), dir: dir.clone() });
             return Ok(dir);
         }
@@ -149,7 +155,7 @@ impl Locator for Installer<'_> {
 }
 
 /// `init -from-module`: copies a module's folder into `dir`, which must be empty.
-pub async fn copy_into(client: &Client<'_>, buckets: Buckets<'_>, source: &str, dir: &Path) -> Result<(), Diagnostic> {
+pub async fn copy_into(client: &Client<'_>, buckets: Buckets<'_>, source: &str, dir: &Path) -> Result<(), Diagnostics> {
     let copy = async {
         let is_configuration =
             |name: &String| [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|end| name.ends_with(end));
@@ -171,7 +177,7 @@ pub async fn copy_into(client: &Client<'_>, buckets: Buckets<'_>, source: &str, 
         [".git", ".hg", ".terraform"].iter().try_for_each(|name| files::remove(&staging.path().join(name)))?;
         files::copy_tree(staging.path(), dir)
     };
-    copy.await.map_err(|error| error.explain("Failed to download module", "Cannot copy the module"))
+    copy.await.map_err(|error| error.explain("Failed to download module", "Cannot copy the module").into())
 }
 
 /// The packages of one run. Each is looked up and downloaded once, however many calls name it.

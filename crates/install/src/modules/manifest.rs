@@ -74,15 +74,14 @@ impl Manifest {
             let problem = format!("The installed version, {}, is outside \"{constraints}\"", record.version);
             return Err(stale("Module version requirements have changed", problem));
         }
-        if matches!(source, Source::Local(_)) || record.dir.is_dir() { Ok(record) } else { Err(missing()) }
+        if record.dir.is_dir() { Ok(record) } else { Err(missing()) }
     }
 }
 
 impl Locator for Manifest {
     fn locate(&self, request: &ModuleRequest) -> Result<PathBuf, Diagnostic> {
         // `Source::serves` does not mind which public registry is the default.
-        let record = self.current(request, &source_of(request, Dialect::default())?)?;
-        Ok(request.local_dir().unwrap_or_else(|| record.dir.clone()))
+        Ok(self.current(request, &source_of(request, Dialect::default())?)?.dir.clone())
     }
 }
 

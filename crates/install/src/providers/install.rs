@@ -249,7 +249,9 @@ impl<'a> Installer<'a> {
     /// Fetches the package, checks it, and only then puts it at `destination`.
     async fn place(&self, target: &Target<'_>, offer: &Offer, destination: &Path) -> Result<String> {
         // Beside the hosts' folders, so that a refused package leaves no folder that looks like a provider.
-        let staging = files::staging_for(destination.ancestors().nth(4).unwrap_or(destination))?;
+        let host_dir = destination.ancestors().nth(4).unwrap_or(destination);
+        files::sweep_staging(files::create_parent(host_dir)?);
+        let staging = files::staging_for(host_dir)?;
         let Fetched { dir, archive, hash } =
             offer.fetch(self.client, &self.hasher, &target.label, staging.path()).await?;
         let by_archive = archive.as_ref().is_some_and(|(_, hash)| target.accepted.contains(hash));

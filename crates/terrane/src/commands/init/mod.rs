@@ -57,9 +57,9 @@ async fn init(cx: &Context) -> Outcome {
     };
     let screen = Screen::new(cx);
     if let Some(source) = cx.args.text("from-module").filter(|source| !source.is_empty()) {
-        screen.heading("Copying configuration...");
-        modules::copy_into(&Client::new(cx.install_settings()?, &screen), &buckets::download, source, Path::new("."))
-            .await?;
+        screen.heading("copying_configuration_message", "Copying configuration...");
+        let client = Client::new(cx.install_settings()?, &screen);
+        cx.signals().until_interrupted(modules::copy_into(&client, &buckets::download, source, Path::new("."))).await?;
     }
     let product = cx.ui.options().product;
     let root = cx.root_module()?;
@@ -72,17 +72,20 @@ async fn init(cx: &Context) -> Outcome {
 
     let state = backend::init(cx).await?;
     if cx.args.switch("get") && !root.calls.is_empty() {
-        screen.heading(if cx.args.switch("upgrade") { "Upgrading modules..." } else { "Initializing modules..." });
+        match cx.args.switch("upgrade") {
+            true => screen.heading("upgrading_modules_message", "Upgrading modules..."),
+            false => screen.heading("initializing_modules_message", "Initializing modules..."),
+        }
     }
     let requirements = match cx.args.switch("get") {
         true => install_modules(cx, &screen, cx.args.switch("upgrade")).await?.provider_requirements(),
         false => load(cx, &Manifest::read(&cx.data_dir)?)?.0.provider_requirements(),
     };
-    screen.heading("Initializing provider plugins...");
-    install_providers(cx, &screen, requirements, state.as_ref(), read_only).await?;
+    screen.heading("initializing_provider_plugin_message", "Initializing provider plugins...");
+    cx.signals().until_interrupted(install_providers(cx, &screen, requirements, state.as_ref(), read_only)).await?;
 
     cx.report(&Default::default());
-    cx.ui.success(&format!("\n{product} has been successfully initialized!"));
+    screen.heading(progress::SUCCESS, &format!("{product} has been successfully initialized!"));
     if !cx.ui.options().in_automation {
         cx.ui.say("\nRun \"terrane plan\" next. Run init again after changing a module, a provider or the backend.");
     }
@@ -92,7 +95,7 @@ async fn init(cx: &Context) -> Outcome {
 pub async fn install_modules(cx: &Context, screen: &Screen<'_>, upgrade: bool) -> Outcome<Config> {
     let client = Client::new(cx.install_settings()?, screen);
     let installer = modules::Installer::new(&client, &buckets::download, &cx.data_dir, upgrade);
-    let (config, warnings) = installer.install(|locator| load(cx, locator)).await?;
+    let (config, warnings) = cx.signals().until_interrupted(installer.install(|locator| load(cx, locator))).await?;
     cx.warn_later(warnings).map(|()| config)
 }
 

@@ -137,7 +137,9 @@ async fn lock(cx: &Context) -> Outcome {
     }
     let (settings, screen) = (cx.install_settings()?.with_origins([origin]), Screen::new(cx));
     let previous = cx.lock_file()?;
-    let lock = providers::lock_for(&Client::new(&settings, &screen), &requirements, &platforms(cx)?, previous).await?;
+    let (client, platforms) = (Client::new(&settings, &screen), platforms(cx)?);
+    let lock =
+        cx.signals().until_interrupted(providers::lock_for(&client, &requirements, &platforms, previous)).await?;
     if lock == *previous {
         cx.ui.success("\nSuccess! The lock file needs no changes.");
     } else {
@@ -152,6 +154,7 @@ async fn mirror(cx: &Context) -> Outcome {
     let lock = if cx.args.switch("lock-file") { cx.lock_file()?.clone() } else { LockFile::default() };
     let (settings, screen) = (cx.install_settings()?.with_origins([Origin::Registry]), Screen::new(cx));
     let dir = Path::new(cx.args.operand(0).unwrap_or_default());
-    providers::mirror(&Client::new(&settings, &screen), &requirements, &platforms(cx)?, &lock, dir).await?;
+    let (client, platforms) = (Client::new(&settings, &screen), platforms(cx)?);
+    cx.signals().until_interrupted(providers::mirror(&client, &requirements, &platforms, &lock, dir)).await?;
     Ok(Exit::Success)
 }
