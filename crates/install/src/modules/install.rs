@@ -225,7 +225,8 @@ impl<'a> Packages<'a> {
 }
 
 /// Lets identical requests share one answer, or one failure.
-struct Memo<K, V>(RefCell<HashMap<K, Rc<OnceCell<Result<V, String>>>>>);
+struct Memo<K, V>(RefCell<HashMap<K, Rc<Answer<V>>>>);
+type Answer<V> = OnceCell<Result<V, String>>;
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     fn new() -> Self {
