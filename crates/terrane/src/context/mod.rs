@@ -20,7 +20,7 @@ use terrane_view::{Options, Ui};
 use tokio::runtime::{Builder, Runtime};
 
 pub use self::dialect::called_as;
-pub use self::variables::Variables;
+pub use self::variables::{Variables, automatic_files};
 use crate::backend;
 use crate::cli::Args;
 use crate::outcome::Outcome;

@@ -176,8 +176,8 @@ fn from_text(text: &str, variable: Option<&Variable>, sources: &Sources) -> Outc
     Ok(Input { value, span: Span::default() })
 }
 
-/// `terraform.tfvars`, its JSON form, then `*.auto.tfvars` in both forms by name.
-fn automatic_files(dir: &Path) -> Vec<String> {
+/// The names in `dir` of `terraform.tfvars`, its JSON form, then `*.auto.tfvars` in both forms by name.
+pub fn automatic_files(dir: &Path) -> Vec<String> {
     let rank = |name: &str| match name.strip_suffix(".json").unwrap_or(name) {
         "terraform.tfvars" => Some(0),
         stem => stem.ends_with(".auto.tfvars").then_some(1),
