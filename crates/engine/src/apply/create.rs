@@ -48,7 +48,14 @@ impl<'a> Applier<'a> {
         if is_provisioned {
             let connection = subject.block.and_then(|block| block.connection.as_ref());
             timer.watch(
-                provision::run(subject, write.scope.with_self(subject.node, &value), provisioners, connection, When::Create).await,
+                provision::run(
+                    subject,
+                    write.scope.with_self(subject.node, &value),
+                    provisioners,
+                    connection,
+                    When::Create,
+                )
+                .await,
             )?;
             self.record(subject.put(Object { tainted: false, ..(*object).clone() }));
         }

@@ -19,7 +19,7 @@ use terrane_state::{DeposedKey, Record, Recorder, State};
 use terrane_syntax::{Diagnostic, Diagnostics, Span};
 use terrane_value::Value;
 
-use crate::graph::{NodeId, Selection};
+use crate::graph::{NodeId, Selection, passed_over};
 use crate::moves::Removals;
 use crate::order::{ItemId, Work};
 use crate::plan::destroy::Doomed;
@@ -216,8 +216,13 @@ impl<'a> Applier<'a> {
                 self.record(Record::Settle { addr });
             }
         } else if plan.deferred.is_empty() {
-            let detail =
-                "With -target or -exclude, some changes and outputs may have been left out. Plan again to see them.";
+            let mut skipped: Vec<_> = passed_over(walk.graph, plan).into_iter().collect();
+            skipped.sort();
+            let skipped: String =
+                skipped.iter().map(|addr| format!("\n{addr} was left alone, since no target needs it.")).collect();
+            let detail = format!(
+                "With -target or -exclude, changes and outputs may have been left out. Plan again to see them.{skipped}"
+            );
             walk.warn(Diagnostic::warning("Applied changes may be incomplete", detail));
         }
     }

@@ -49,7 +49,8 @@ impl Applier<'_> {
         }
         let outcome = walk.visit_at_once(id)?;
         if let (Kind::Output(output), ROOT, PlanMode::Normal) = (&node.kind, node.module, self.plan.mode)
-            && let Some(value) = walk.root().value(id)
+            && let Some(value) =
+                walk.root().value(id).filter(|value| value.is_wholly_known() || self.plan.targets.is_empty())
         {
             self.record(Record::Output { name: output.name.clone(), output: stored_output(output, &value) });
         }

@@ -1,7 +1,7 @@
 //! Builds the graph: first a node for every block, then the links between them.
 
 use rustc_hash::FxHashMap;
-use terrane_config::address::{ConfigResource, ProviderAddr};
+use terrane_config::address::{ConfigResource, Key, ProviderAddr};
 use terrane_config::{Condition, Config, ModuleCall, Repetition, ResourceBlock, When};
 use terrane_lang::{ProviderFunction, References};
 use terrane_syntax::{Body, Diagnostic, Diagnostics, Expr, Sources, Span, Traversal};
@@ -37,7 +37,7 @@ impl<'c> Graph<'c> {
             let Linker { mut links, attributes, functions, .. } = linker;
             graph.provider_functions.extend(functions);
             links.sort_by_key(|link| (link.to, link.kind != LinkKind::DependsOn));
-            links.dedup_by_key(|link| link.to);
+            links.dedup_by(|link, kept| link.to == kept.to && merge(link, kept));
             graph.nodes[id].links = links;
             graph.attribute_references.extend(attributes);
         }
@@ -149,6 +149,16 @@ impl<'c> Graph<'c> {
     }
 }
 
+/// Folds a link into another to the same node.
+fn merge(link: &mut Link, kept: &mut Link) -> bool {
+    if link.keys.is_empty() || kept.keys.is_empty() {
+        kept.keys.clear();
+    } else {
+        kept.keys.append(&mut link.keys);
+    }
+    true
+}
+
 /// Finds one node's links.
 struct Linker<'a, 'c> {
     graph: &'a Graph<'c>,
@@ -236,7 +246,7 @@ impl<'c> Linker<'_, 'c> {
         let with_self =
             Place { module, allowed: Allowed { itself: true, check: block.check.as_deref(), ..inside.allowed } };
         if let Some(&to) = self.graph.providers.get(&resource.provider) {
-            self.links.push(Link { to, kind: LinkKind::Provider, span: block.provider.span });
+            self.links.push(Link::new(to, LinkKind::Provider, block.provider.span));
         }
         self.exprs(Place::plain(module), block.repetition.expr());
         self.depends_on(Place::plain(module), &block.depends_on);
@@ -251,7 +261,7 @@ impl<'c> Linker<'_, 'c> {
         for trigger in &block.lifecycle.replace_triggered_by {
             self.exprs(inside, &trigger.key);
             match self.graph.modules[module].resources.get(&trigger.resource) {
-                Some(&to) => self.links.push(Link { to, kind: LinkKind::Reference, span: trigger.span }),
+                Some(&to) => self.links.push(Link::new(to, LinkKind::Reference, trigger.span)),
                 None => {
                     let detail = format!("This module has no resource {}.", trigger.resource);
                     self.diagnostics.error(trigger.span, "Reference to undeclared resource", detail);
@@ -275,7 +285,7 @@ impl<'c> Linker<'_, 'c> {
     }
 
     fn structure(&mut self, to: NodeId) {
-        self.links.push(Link { to, kind: LinkKind::Structure, span: Span::default() });
+        self.links.push(Link::new(to, LinkKind::Structure, Span::default()));
     }
 
     fn exprs<'e>(&mut self, place: Place<'c>, exprs: impl IntoIterator<Item = &'e Expr>) {
@@ -320,7 +330,8 @@ impl<'c> Linker<'_, 'c> {
             Referent::Other(_) => return,
         };
         if to != self.id || !matches!(referent, Referent::Resource(_)) {
-            self.links.push(Link { to, kind, span: traversal.span });
+            let key = traversal.steps.get(used).and_then(|step| Key::from_step(&step.kind));
+            self.links.push(Link { keys: key.into_iter().collect(), ..Link::new(to, kind, traversal.span) });
         } else if !place.allowed.itself && kind == LinkKind::Reference {
             let detail = format!("The arguments of {} cannot refer to that same resource.", graph.name(to));
             self.diagnostics.error(traversal.span, "Self-referential block", detail);

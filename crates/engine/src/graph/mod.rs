@@ -6,7 +6,7 @@ mod referent;
 mod select;
 
 use rustc_hash::FxHashMap;
-use terrane_config::address::{ConfigResource, Mode, ProviderAddr, Resource};
+use terrane_config::address::{ConfigResource, Key, Mode, ProviderAddr, Resource};
 use terrane_config::{
     Check, Config, Import, Local, ModuleCall, Output, ProviderBlock, ProviderKey, ResourceBlock, Variable,
 };
@@ -16,7 +16,7 @@ use terrane_syntax::{Span, Traversal};
 use crate::dag::Dag;
 use dependencies::Dependencies;
 pub(crate) use referent::{Allowed, Referent};
-pub(crate) use select::Selection;
+pub(crate) use select::{Selection, passed_over};
 
 pub(crate) type NodeId = usize;
 pub(crate) type ModuleId = usize;
@@ -93,11 +93,18 @@ impl ResourceNode<'_> {
 }
 
 /// Why a node needs another.
-#[derive(Clone, Copy)]
 pub(crate) struct Link {
     pub to: NodeId,
     pub kind: LinkKind,
     pub span: Span,
+    /// The instances that are referred to, where every reference names one by a literal key. Otherwise empty.
+    pub keys: Vec<Key>,
+}
+
+impl Link {
+    fn new(to: NodeId, kind: LinkKind, span: Span) -> Self {
+        Self { to, kind, span, keys: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

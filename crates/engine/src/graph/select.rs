@@ -1,8 +1,10 @@
 //! Which nodes and instances `-target` and `-exclude` leave in a run.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::address::{ConfigResource, InstanceAddr, Key, Target};
+use terrane_plan::{Action, Plan, PlanMode};
 
-use super::{Graph, Kind, NodeId, ROOT};
+use super::{Graph, Kind, Link, NodeId, ROOT};
 
 pub(crate) struct Selection {
     pub nodes: Vec<bool>,
@@ -28,13 +30,10 @@ impl Selection {
                 });
             graph.users.reach(first_out).into_iter().map(|out| !out).collect()
         } else {
-            let targeted = graph.resource_nodes().filter(|(_, node)| any_may_contain(targets, &node.addr));
-            let whole_modules = graph.modules.iter().filter(|module| {
-                let holds = |t: &Target| matches!(t, Target::Module(addr) if addr.path().contains(&module.config.path));
-                targets.iter().any(holds)
-            });
-            let roots = targeted.map(|(id, _)| id).chain(whole_modules.flat_map(|module| module.expand..=module.done));
-            with_outputs(graph, graph.needs.reach(roots.chain(also).chain([graph.modules[ROOT].expand])))
+            with_outputs(
+                graph,
+                graph.needs.reach(targeted(graph, targets).chain(also).chain([graph.modules[ROOT].expand])),
+            )
         };
         Self { nodes, targets: targets.to_vec(), excludes: excludes.to_vec() }
     }
@@ -60,6 +59,44 @@ impl Selection {
     pub fn excludes(&self, addr: &InstanceAddr) -> bool {
         self.excludes.iter().any(|target| target.contains(addr))
     }
+}
+
+/// The nodes that the targets name.
+fn targeted<'a>(graph: &'a Graph<'_>, targets: &'a [Target]) -> impl Iterator<Item = NodeId> + 'a {
+    let resources = graph.resource_nodes().filter(|(_, node)| any_may_contain(targets, &node.addr));
+    let whole_modules = graph.modules.iter().filter(|module| {
+        let holds =
+            |target: &Target| matches!(target, Target::Module(addr) if addr.path().contains(&module.config.path));
+        targets.iter().any(holds)
+    });
+    resources.map(|(id, _)| id).chain(whole_modules.flat_map(|module| module.expand..=module.done))
+}
+
+/// The writes that a targeted apply passes over, as the peers' does. A plan takes the blocks that its targets need
+/// whole, but where they need only `a.b[0]`, apply leaves the other instances of `a.b` alone.
+pub(crate) fn passed_over<'p>(graph: &Graph<'_>, plan: &'p Plan) -> FxHashSet<&'p InstanceAddr> {
+    if plan.targets.is_empty() || plan.mode != PlanMode::Normal {
+        return FxHashSet::default();
+    }
+    let needed = graph.needs.reach(targeted(graph, &plan.targets));
+    let mut links: FxHashMap<NodeId, Vec<&Link>> = FxHashMap::default();
+    for link in (0..needed.len()).filter(|&id| needed[id]).flat_map(|id| &graph.nodes[id].links) {
+        links.entry(link.to).or_default().push(link);
+    }
+    let mut writes: FxHashMap<ConfigResource, Vec<&InstanceAddr>> = FxHashMap::default();
+    for change in plan.changes.iter().filter(|change| change.action.creates() || change.action == Action::Update) {
+        writes.entry(change.addr.config()).or_default().push(&change.addr);
+    }
+    let unneeded =
+        writes.into_iter().filter(|(block, _)| !any_may_contain(&plan.targets, block)).filter_map(|(block, addrs)| {
+            let links = links
+                .get(graph.resources.get(&block)?)
+                .filter(|links| links.iter().all(|link| !link.keys.is_empty()))?;
+            let keys: FxHashSet<&Key> = links.iter().flat_map(|link| &link.keys).collect();
+            let written: FxHashSet<&Key> = addrs.iter().map(|addr| &addr.key).collect();
+            keys.is_subset(&written).then(|| addrs.into_iter().filter(move |addr| !keys.contains(&addr.key)))
+        });
+    unneeded.flatten().collect()
 }
 
 fn any_may_contain(targets: &[Target], block: &ConfigResource) -> bool {

@@ -18,7 +18,7 @@ use terrane_plan::{Action, Change, Deferred, Edge, Operation, Plan};
 use terrane_state::{Object, State};
 
 use crate::dag::Dag;
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, NodeId, passed_over};
 use holding::Handles;
 pub(crate) use identity::{Identity, Lookalikes, names};
 
@@ -111,6 +111,8 @@ pub(crate) struct Work<'a> {
 impl<'a> Work<'a> {
     pub fn new(graph: &'a Graph<'a>, plan: &'a Plan, active: Vec<bool>) -> Self {
         let changes = plan.changes.iter().filter(|change| !matches!(change.action, Action::NoOp | Action::Open));
+        let passed_over = passed_over(graph, plan);
+        let changes = changes.filter(|change| change.deposed.is_some() || !passed_over.contains(&change.addr));
         let awaited = awaited_blocks(&plan.prior_state, &plan.deferred);
         let items = changes.map(|change| {
             let block = change.addr.config();

@@ -104,7 +104,10 @@ impl<'a> Scope<'a> {
     fn resource(&self, id: NodeId) -> Value {
         // A resource's own provisioners and postconditions may call it by name, before it has its value.
         let is_single = || self.walk.graph.resource(id).is_some_and(|node| node.block.repetition.expr().is_none());
-        self.home.value(id).or_else(|| self.itself.filter(|_| self.own == Some(id) && is_single()).cloned()).unwrap_or(Value::DYNAMIC)
+        self.home
+            .value(id)
+            .or_else(|| self.itself.filter(|_| self.own == Some(id) && is_single()).cloned())
+            .unwrap_or(Value::DYNAMIC)
     }
 
     fn call(&self, child: ModuleId) -> Value {
