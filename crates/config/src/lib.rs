@@ -9,6 +9,7 @@ mod dialect;
 mod load;
 mod model;
 mod reference;
+pub mod test;
 mod tree;
 mod version;
 

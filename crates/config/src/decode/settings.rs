@@ -103,7 +103,7 @@ impl Decoder<'_> {
         }
     }
 
-    pub(super) fn constraints(&mut self, expr: &Expr) -> Option<Constraints> {
+    pub fn constraints(&mut self, expr: &Expr) -> Option<Constraints> {
         if matches!(expr.kind, ExprKind::Null) {
             return None;
         }

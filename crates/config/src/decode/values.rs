@@ -22,7 +22,7 @@ pub(super) const OUTPUT: Shape = Shape {
 const CHECK: Shape = Shape { attributes: &[], blocks: &[("data", TYPE_AND_NAME), ("assert", &[])] };
 
 impl Decoder<'_> {
-    pub(super) fn variable(&mut self, block: &Block) -> Variable {
+    pub fn variable(&mut self, block: &Block) -> Variable {
         let (name, name_span) = (block.labels[0].text.clone(), block.labels[0].span);
         self.check_name(&name, name_span, "Invalid variable name");
         if CALL.attributes.contains(&&*name) || CALL.blocks.iter().any(|(reserved, _)| **reserved == *name) {

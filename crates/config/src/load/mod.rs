@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use early::EarlyScope;
+pub(crate) use files::{Extensions, unreadable};
 pub use locator::{LocalModules, Locator, ModuleRequest, clean_path};
 pub use snapshot::Snapshot;
 use terrane_syntax::{Attribute, Diagnostics, SourceFile, Sources, just_attributes, parse_file};
