@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Diagnostic, Name, Span, Traversal};
+use crate::{Diagnostic, Name, Span, Step, StepKind, Traversal};
 
 /// An expression. Cloning it copies no children.
 #[derive(Clone, Debug)]
@@ -197,6 +197,11 @@ impl Expr {
             ExprKind::Null => bare("null"),
             ExprKind::Bool(value) => bare(if *value { "true" } else { "false" }),
             ExprKind::JsonString(_) => self.as_native().as_traversal(),
+            // The provider `null` is spelled like the literal, so `null.east` parses as an attribute of that.
+            ExprKind::GetAttr { object, name, name_span } if matches!(object.kind, ExprKind::Null) => {
+                let step = Step { kind: StepKind::Attr(name.clone()), span: *name_span };
+                Some(Traversal { root: "null".into(), steps: Arc::new([step]), span: self.span })
+            }
             _ => None,
         }
     }
