@@ -9,7 +9,6 @@ from pathlib import Path
 import lab
 from corpus import Verdict, Wanted, sources
 
-REPOSITORIES = [name for name in sources.COMMITS if name != "opentofu/opentofu"]
 # Formatting always changes this line, so a file that comes back unchanged was refused.
 MARK = b"   #\n"
 
@@ -52,7 +51,7 @@ def first_difference(given: bytes, ours: bytes, theirs: bytes) -> str:
 
 
 def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
-    for repository in REPOSITORIES:
+    for repository in sources.COLLECTIONS:
         inputs = {}
         for path, text in sources.files(repository):
             path = f"{repository}/{path}"

@@ -1,0 +1,49 @@
+"""The small configurations that OpenTofu's own tests use.
+
+Most name providers that exist only inside those tests, so for all of them the engines must agree on whether the
+configuration loads. Those that need only the lab's small providers, or none, are validated too.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import lab
+from corpus import Answer, Files, Verdict, Wanted, compare, sources, validation
+
+CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
+LEFT_OUT = re.compile("fuzz|crash|security|/\\.terraform")
+# A module source that is not a plain local path, and a key provider, may reach for the network or run a program.
+REACHES_OUT = re.compile(rb'(?s)module"?\s[^}]*source"?\s*[=:]\s*+(?!"\.\.?/)|key_provider')
+PROVIDERS = re.compile(rb'(?:resource|data|ephemeral|provider)"?[\s:{]+"?([a-z0-9]+)')
+AT_HAND = {b"terraform", b"null", b"random", b"local", b"tls", b"time", b"archive", b"cloudinit", b"external", b"http"}
+
+
+def configurations(everything: Files) -> Iterator[tuple[str, Files]]:
+    paths = [path for path in everything if "testdata/" in path and not LEFT_OUT.search(path)]
+    for folder in sorted({posixpath.dirname(path) for path in paths if path.endswith(CONFIGURATION)}):
+        files = {path.removeprefix(f"{folder}/"): everything[path] for path in paths if path.startswith(f"{folder}/")}
+        if folder.endswith("-files"):
+            yield from ((f"{folder}/{name}", {name: text}) for name, text in files.items())
+        else:
+            yield folder, {name: text for name, text in files.items() if ".tfstate" not in name}
+
+
+def ask(files: Files, validates: bool, engine: Path) -> Answer:
+    with lab.Workspace(engine) as workspace:
+        sources.write(workspace.dir, files)
+        loaded = workspace.run("get", "-no-color")
+        if loaded.code:
+            return {"load": "refused" if loaded.code == 1 else f"exit {loaded.code}", "note": loaded.error}
+        return {"load": "accepted", **(validation(workspace, ".") if validates else {})}
+
+
+def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
+    for name, files in configurations(dict(sources.files("opentofu/opentofu"))):
+        texts = [text for path, text in files.items() if path.endswith((*CONFIGURATION, ".hcl"))]
+        if wanted(name) and not any(REACHES_OUT.search(text) for text in texts):
+            validates = {provider for text in texts for provider in PROVIDERS.findall(text)} <= AT_HAND
+            theirs, difference = compare(name, engine, files, partial(ask, files, validates))
+            yield Verdict(name, f"{theirs.get('validate', theirs['load'] + ' when loading')} for both", difference)
