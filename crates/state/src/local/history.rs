@@ -53,12 +53,12 @@ impl History {
         let entries = self.entries().map_err(Error::io("list", &self.folder))?;
         Ok(entries
             .iter()
-            .map(|entry| Version { id: entry.number.to_string(), written: entry.written.into() })
+            .map(|entry| Version { id: format!("v{}", entry.number), written: entry.written.into() })
             .collect())
     }
 
     pub fn read(&self, id: &str) -> Result<Vec<u8>> {
-        let path = id.parse().ok().map(|number| self.path(number)).filter(|path| path.exists());
+        let path = id.strip_prefix('v').and_then(|number| number.parse().ok()).map(|number| self.path(number)).filter(|path| path.exists());
         let path = path.ok_or_else(|| Error::Failed(format!("{} has no version {id:?}.", self.folder.display())))?;
         fs::read(&path).map_err(Error::io("read", &path))
     }
