@@ -58,7 +58,11 @@ impl History {
     }
 
     pub fn read(&self, id: &str) -> Result<Vec<u8>> {
-        let path = id.strip_prefix('v').and_then(|number| number.parse().ok()).map(|number| self.path(number)).filter(|path| path.exists());
+        let path = id
+            .strip_prefix('v')
+            .and_then(|number| number.parse().ok())
+            .map(|number| self.path(number))
+            .filter(|path| path.exists());
         let path = path.ok_or_else(|| Error::Failed(format!("{} has no version {id:?}.", self.folder.display())))?;
         fs::read(&path).map_err(Error::io("read", &path))
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 use terrane_backends::{Kind, LOCAL, Mistake, Settings};
 use terrane_state::Backend;
 use terrane_state::local::{Backup, Local};
-use terrane_syntax::{Body, Diagnostic, Diagnostics, Name, Span};
+use terrane_syntax::{Body, Diagnostic, Diagnostics, Name, Span, just_attributes};
 use terrane_value::{Value, json};
 
 use super::encryption::with_evaluator;
@@ -138,15 +138,11 @@ fn unplaced(object: &Value) -> impl Iterator<Item = Given> {
 
 /// The arguments in a `backend` block or a `-backend-config` file.
 pub fn arguments(cx: &Context, body: &Body) -> Outcome<Vec<Given>> {
-    let content = body.content(&|_| None);
-    let mut problems = Diagnostics::from(content.errors.clone());
-    for block in &content.blocks {
-        let detail = format!("A backend takes no blocks. Write an argument instead: {} = {{ ... }}", block.name);
-        problems.error(block.span, "Unsupported block type", detail);
-    }
+    let mut problems = Diagnostics::new();
+    let attributes = just_attributes(body, &mut problems);
     let mut given = Vec::new();
     with_evaluator(cx, |evaluate| {
-        for attribute in &content.attributes {
+        for attribute in &attributes {
             let Some(value) = problems.ok(evaluate(&attribute.expr)) else { continue };
             if value.contains_marks() {
                 let detail = "A backend's arguments are stored in the data folder and in plan files. \

@@ -1,7 +1,6 @@
 //! The working folder's encryption: its `encryption` block and `TF_ENCRYPTION`.
 
 use terrane_backends::{Encryption, Evaluate, is_sealed};
-use terrane_lang::Environment;
 use terrane_state::{Codec, format};
 use terrane_syntax::{Diagnostic, Diagnostics, Expr, parse_file};
 
@@ -14,7 +13,7 @@ pub fn with_evaluator<T>(cx: &Context, work: impl FnOnce(Evaluate) -> T) -> Outc
     cx.with_loader(|loader| {
         let scope = loader.early_scope(cx.config_dir(), &root);
         work(&|expr: &Expr| {
-            let value = terrane_lang::evaluate(expr, &scope, &Environment::default())?;
+            let value = scope.evaluate(expr)?;
             let detail = "This is needed before the state is read, so it can use only variables and locals.";
             let unknown = || Diagnostic::error("Value is not known yet", detail).at(expr.span).into();
             Some(value).filter(|value| value.is_wholly_known()).ok_or_else(unknown)

@@ -1,6 +1,6 @@
 //! The backend's part of `init`.
 
-use std::fs;
+use std::path::Path;
 
 use terrane_state::{DEFAULT_WORKSPACE, State};
 use terrane_syntax::{Diagnostic, Diagnostics, SourceFile, parse_expression, parse_file};
@@ -100,9 +100,8 @@ fn extra_arguments(cx: &Context) -> Outcome<Vec<Given>> {
             Some((name, value)) => given.push((name.trim().into(), value.into(), None)),
             None if item.is_empty() => given.clear(),
             None => {
-                let text = fs::read_to_string(item).or_fail(format!("Cannot read the backend settings in {item}"))?;
                 let mut problems = Diagnostics::new();
-                let body = parse_file(&cx.sources.add(item, text), &mut problems);
+                let body = parse_file(&*cx.sources.read(Path::new(item))?, &mut problems);
                 cx.check(problems)?;
                 given.extend(arguments(cx, &body)?);
             }

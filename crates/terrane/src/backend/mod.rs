@@ -18,6 +18,7 @@ use terrane_state::State;
 pub use self::choice::Choice;
 pub use self::encryption::{codec, seal_plan, unseal_plan};
 pub use self::init::{INIT_FLAGS, init};
+pub use self::migrate::same_place;
 pub use self::remote_states::remote_states;
 pub use self::selection::{check_name, is_overridden, names, select, workspace};
 pub use self::workspace::Workspace;

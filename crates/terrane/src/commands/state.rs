@@ -1,5 +1,0 @@
-//! `state`.
-
-use crate::cli::Command;
-
-pub const COMMANDS: &[Command] = &[];
