@@ -12,7 +12,7 @@ use terrane_value::Value;
 use super::write::{Unwritten, Write, is_conflict};
 use super::{Applier, provision};
 use crate::Outcome;
-use crate::order::{Identity, names};
+use crate::order::{Identity, TakenNames, names};
 use crate::rules::Class;
 use crate::slots::Slot;
 use crate::subject::{Attempts, Proposal, Reading, Setback, Subject};
@@ -245,14 +245,14 @@ impl<'a> Applier<'a> {
     }
 
     fn advice_on_existing(&self, write: &Write<'_, 'a>, planned: &Value) -> String {
-        let wanted = Identity::of(&write.subject.schema.name, planned);
+        let wanted: TakenNames = Identity::of(&write.subject.schema.name, planned).into_iter().collect();
         let state = self.state.borrow();
         let holder = self.plan.changes.iter().filter(|change| state.instance(&change.addr).is_some()).find(|change| {
             let held = Identity::of(
                 &change.addr.resource.type_name,
                 if change.before.is_null() { &change.after } else { &change.before },
             );
-            held.zip(wanted.as_ref()).is_some_and(|(held, wanted)| held.known_equal(wanted))
+            wanted.contains(held)
         });
         match holder {
             Some(change) => format!("The state already has an object of this name, at {}.", change.addr),

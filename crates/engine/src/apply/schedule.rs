@@ -264,7 +264,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
         let follows = self.dag.reach([work.write_step(write)]);
         let was_held_back = |&(id, item): &(ItemId, &crate::order::Item<'_>)| {
             let step = work.remove_step(id);
-            let is_released = item.change.action == Action::Delete && !item.releasers.is_empty() && !self.is_late(id);
+            let is_released = work.releasers_first(item).next().is_some() && !self.is_late(id);
             is_released
                 && follows[step]
                 && self.status[step] == Status::Waiting

@@ -1,13 +1,13 @@
 //! Where objects are put by name, a delete removes whatever has the name. This finds the objects that went that way.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use terrane_plan::{Action, Change, Event, Operation, Recovery};
 use terrane_provider::Object as Live;
 
 use super::Applier;
 use super::write::{Unwritten, Write};
 use crate::Outcome;
-use crate::order::{Identity, ItemId, Lookalikes};
+use crate::order::{Identity, ItemId, Lookalikes, TakenNames};
 use crate::subject::{Reading, Subject, decode_stored};
 use crate::walk::concurrently;
 
@@ -20,12 +20,10 @@ impl<'a> Applier<'a> {
         if deleted.is_empty() || !self.plan.recover {
             return;
         }
-        let names: FxHashSet<Identity> = deleted.iter().map(|(_, identity)| identity.clone()).collect();
+        let names: TakenNames = deleted.iter().map(|(_, identity)| identity.clone()).collect();
         let kept = self.plan.changes.iter().filter(|change| matches!(change.action, Action::NoOp | Action::Update));
-        let namesakes = kept.filter(|change| {
-            let identity = Identity::of(&change.addr.resource.type_name, &change.before);
-            identity.is_some_and(|own| names.get(&own).is_some_and(|gone| gone.known_equal(&own)))
-        });
+        let namesakes =
+            kept.filter(|change| names.contains(Identity::of(&change.addr.resource.type_name, &change.before)));
         concurrently(namesakes.map(|change| self.check_kept(change))).await;
 
         let mut lookalikes = Lookalikes::new(deleted);

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::address::{ConfigResource, Mode};
-use terrane_plan::{Action, Edge, Why};
+use terrane_plan::{Edge, Why};
 
 use super::give_way::Strength;
 use super::{Item, ItemId, Lessons, Lookalikes, StepId, Work};
@@ -118,7 +118,7 @@ impl<'a> Edges<'a> {
         for (id, item) in work.items.iter().enumerate().filter(|(_, item)| item.block.resource.mode == Mode::Managed) {
             let delete = match self.is_late(id) {
                 true => Role::LateDelete,
-                false if item.change.action == Action::Delete && !item.releasers.is_empty() => Role::ReleasedDelete,
+                false if work.releasers_first(item).next().is_some() => Role::ReleasedDelete,
                 false => Role::Delete,
             };
             let write = item.write().map(|_| (Role::Write, work.write_step(id)));
@@ -183,12 +183,11 @@ impl<'a> Edges<'a> {
     fn release_first(&mut self) {
         let work = self.work;
         for (id, item) in work.deletes() {
-            let strength = match self.is_late(id) {
-                true => Strength::Late,
-                false if item.change.action == Action::Delete => Strength::Release,
-                false => continue,
+            let (updates, strength) = match self.is_late(id) {
+                true => (item.releasers.clone(), Strength::Late),
+                false => (work.releasers_first(item).collect(), Strength::Release),
             };
-            for &update in &item.releasers {
+            for update in updates {
                 self.add(work.write_step(update), work.remove_step(id), Why::Release, strength);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_value::Value;
 
 use super::families::{family, is_always_new, naming_attributes};
@@ -24,10 +24,6 @@ impl Identity {
         let family = family(type_name);
         let names = named(&family, value).map(|(_, name)| name.map(str::to_string)).collect();
         Some(Self { family: family.into(), names })
-    }
-
-    pub fn known_equal(&self, other: &Self) -> bool {
-        self == other && self.names.iter().any(Option::is_some)
     }
 
     fn known(&self) -> Vec<bool> {
@@ -60,6 +56,21 @@ fn named<'v>(family: &str, value: &'v Value) -> impl Iterator<Item = (&'static s
         });
         (*attribute, found.and_then(Value::as_str).filter(|name| !name.is_empty()))
     })
+}
+
+/// Tells whether an object's names are known to equal those of one in a set.
+pub(crate) struct TakenNames(FxHashSet<Identity>);
+
+impl TakenNames {
+    pub fn contains(&self, identity: Option<Identity>) -> bool {
+        identity.is_some_and(|identity| self.0.contains(&identity))
+    }
+}
+
+impl FromIterator<Identity> for TakenNames {
+    fn from_iter<I: IntoIterator<Item = Identity>>(identities: I) -> Self {
+        Self(identities.into_iter().filter(|identity| identity.names.iter().any(Option::is_some)).collect())
+    }
 }
 
 /// Finds the objects that may be the same as a given one, in groups, without comparing pairs.

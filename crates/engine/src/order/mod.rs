@@ -20,7 +20,7 @@ use terrane_state::{Object, State};
 use crate::dag::Dag;
 use crate::graph::{Graph, NodeId, passed_over};
 use holding::Handles;
-pub(crate) use identity::{Identity, Lookalikes, names};
+pub(crate) use identity::{Identity, Lookalikes, TakenNames, names};
 
 pub(crate) type ItemId = usize;
 pub(crate) type StepId = usize;
@@ -152,6 +152,15 @@ impl<'a> Work<'a> {
         }
     }
 
+    /// The updates that rule 3 puts before an item's delete. For a replacement, those are the ones that don't need the
+    /// new object: for them the old one is going away for good.
+    pub fn releasers_first(&self, item: &Item<'_>) -> impl Iterator<Item = ItemId> {
+        item.releasers.iter().copied().filter(move |&update| {
+            let needs_it = |(own, user)| self.graph.resources_behind(user).binary_search(&own).is_ok();
+            item.change.action == Action::Delete || !item.node.zip(self.items[update].node).is_some_and(needs_it)
+        })
+    }
+
     /// How the objects that are to be deleted are referred to.
     fn handles(&self) -> Handles<'a> {
         let mut handles = Handles::default();
@@ -176,13 +185,11 @@ impl<'a> Work<'a> {
     /// The objects whose delete could go late without harm: no create takes their name, and no provisioner counts
     /// on the usual order.
     pub fn turnable(&self) -> FxHashSet<ItemId> {
-        let taken: FxHashSet<Identity> = self.creates().filter_map(|(_, item)| item.new_identity()).collect();
+        let taken: TakenNames = self.creates().filter_map(|(_, item)| item.new_identity()).collect();
         let can_turn = |item: &Item<'_>| {
             let block = item.node.and_then(|node| self.graph.resource(node)).map(|resource| resource.block);
             let provisioned = block.is_some_and(|block| block.provisioners.iter().any(|p| p.when == When::Destroy));
-            let name_taken =
-                item.old_identity().is_some_and(|old| taken.get(&old).is_some_and(|n| n.known_equal(&old)));
-            !provisioned && !name_taken
+            !provisioned && !taken.contains(item.old_identity())
         };
         self.deletes().filter(|(_, item)| self.recover && can_turn(item)).map(|(id, _)| id).collect()
     }
