@@ -47,13 +47,33 @@ pub fn called_as() -> Option<Dialect> {
     names.into_iter().find_map(|(prefix, dialect)| name.starts_with(prefix).then_some(dialect))
 }
 
+/// What each peer leaves in the files that it writes. OpenTofu's signs come first in each file, because its users can
+/// name the other registry.
+const SIGNS: [(&str, &[(&str, Dialect)]); 2] = [
+    (
+        LockFile::NAME,
+        &[
+            ("\"tofu init\"", Dialect::OpenTofu),
+            ("provider \"registry.opentofu.org/", Dialect::OpenTofu),
+            ("\"terraform init\"", Dialect::Terraform),
+            ("provider \"registry.terraform.io/", Dialect::Terraform),
+        ],
+    ),
+    (
+        "terraform.tfstate",
+        &[
+            (r#"provider[\"registry.opentofu.org/"#, Dialect::OpenTofu),
+            (r#"provider[\"registry.terraform.io/"#, Dialect::Terraform),
+        ],
+    ),
+];
+
 fn shown_by_files() -> Option<Dialect> {
-    let by_hosts = |file: &str, before: &str| {
+    SIGNS.iter().find_map(|(file, signs)| {
         let text = fs::read(file).ok()?;
-        let names =
-            |dialect: &Dialect| memchr::memmem::find(&text, format!("{before}{}/", dialect.default_host()).as_bytes());
-        // OpenTofu comes first, because its users can name the other registry, and Terraform's hardly ever do.
-        Dialect::ALL.into_iter().find(|dialect| names(dialect).is_some())
-    };
-    by_hosts(LockFile::NAME, "provider \"").or_else(|| by_hosts("terraform.tfstate", "provider[\\\""))
+        signs
+            .iter()
+            .find(|(sign, _)| memchr::memmem::find(&text, sign.as_bytes()).is_some())
+            .map(|(_, dialect)| *dialect)
+    })
 }

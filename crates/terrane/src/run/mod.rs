@@ -77,7 +77,11 @@ impl<'a> Run<'a> {
         if self.cx.signals().interrupt.is_cancelled() {
             return interrupted();
         }
-        Ok((&planned.plan, self.wanted(&planned.diagnostics)))
+        let mut problems = self.wanted(&planned.diagnostics);
+        if options.earlier.is_empty() {
+            problems.extend(options::unmatched(options, self.config, state));
+        }
+        Ok((&planned.plan, problems))
     }
 
     /// Prints a plan, then its problems. It fails if they hold an error.

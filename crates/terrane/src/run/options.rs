@@ -2,10 +2,12 @@
 
 use std::fs;
 
-use terrane_config::address::{InstanceAddr, Mode, Target};
+use terrane_config::Config;
+use terrane_config::address::{ConfigResource, InstanceAddr, Mode, Resource, Target};
 use terrane_engine::PlanOptions;
 use terrane_plan::PlanMode;
-use terrane_syntax::Diagnostic;
+use terrane_state::State;
+use terrane_syntax::{Diagnostic, Diagnostics, did_you_mean};
 
 use super::Deprecations;
 use crate::cli::{Args, Flag};
@@ -69,6 +71,27 @@ pub fn from_flags(args: &Args) -> Outcome<PlanOptions> {
         }
         _ => Ok(options),
     }
+}
+
+/// Warns of a `-target` or `-exclude` that names nothing. A mistyped exclusion would otherwise protect nothing, silently.
+pub fn unmatched(options: &PlanOptions, config: &Config, state: &State) -> Diagnostics {
+    let is_declared = |target: &Target| {
+        let at = config.descendant(&target.module().path());
+        at.is_some_and(|at| target.resource().is_none_or(|resource| at.module.resources.contains_key(resource)))
+    };
+    let is_stored = |target: &Target| state.instances().keys().any(|addr| target.contains(addr));
+    let warning = |(flag, target): (&str, &Target)| {
+        let declared = config.walk().flat_map(|at| {
+            let addr = |resource: &Resource| ConfigResource { module: at.path.clone(), resource: resource.clone() };
+            at.module.resources.keys().map(move |resource| addr(resource).to_string()).chain([at.path.to_string()])
+        });
+        let hint = did_you_mean(&target.to_string(), declared);
+        let detail = format!("Neither the configuration nor the state has {target}.{hint}");
+        Diagnostic::warning(format!("Nothing matches -{flag}"), detail)
+    };
+    let named =
+        options.targets.iter().map(|it| ("target", it)).chain(options.excludes.iter().map(|it| ("exclude", it)));
+    named.filter(|(_, target)| !is_declared(target) && !is_stored(target)).map(warning).collect()
 }
 
 fn conflict<T>(detail: &str) -> Outcome<T> {

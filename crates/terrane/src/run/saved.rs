@@ -31,7 +31,7 @@ pub async fn save(run: &Run<'_>, plan: &Plan, path: &str) -> Outcome<()> {
         backend: run.workspace.saved(),
     };
     let bytes = backend::seal_plan(cx, saved::encode(plan, &origin).or_fail("Failed to encode the plan")?).await?;
-    write_private(Path::new(path), &bytes).or_fail("Failed to write plan file")
+    write_private(Path::new(path), &bytes).or_fail(format!("Failed to write plan file {path}"))
 }
 
 /// From then on the context's configuration, variables and provider versions are the plan's.

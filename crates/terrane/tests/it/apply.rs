@@ -76,6 +76,9 @@ fn targets_come_from_flags_and_files() {
         Plan: 1 to add
         $ terrane plan -exclude terraform_data.b
         Plan: 1 to add
+        $ terrane plan -exclude terraform_data.bb
+        Nothing matches -exclude
+        Did you mean
         $ terrane plan -target-file=none
         Empty -target-file
         [exit 1]
