@@ -1,4 +1,5 @@
-//! Earlier snapshots, in a private folder beside the state. Each is a state file named by a rising number.
+//! Earlier snapshots, in a private folder beside the state. Each is a state file named by a rising number, and ends in
+//! `.json` so that tools that look for `*.tfstate` pass over it.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read};
@@ -32,7 +33,7 @@ impl History {
     }
 
     fn path(&self, number: u64) -> PathBuf {
-        self.folder.join(format!("{number}.tfstate"))
+        self.folder.join(format!("{number}.json"))
     }
 
     /// Newest first.
@@ -40,7 +41,7 @@ impl History {
         let mut entries = Vec::new();
         for file in absent_is_fine(fs::read_dir(&self.folder))?.into_iter().flatten() {
             let file = file?;
-            let number = file.file_name().to_str().and_then(|name| name.strip_suffix(".tfstate")?.parse().ok());
+            let number = file.file_name().to_str().and_then(|name| name.strip_suffix(".json")?.parse().ok());
             if let (Some(number), Ok(metadata)) = (number, file.metadata()) {
                 entries.push(Entry { number, size: metadata.len(), written: metadata.modified()? });
             }
