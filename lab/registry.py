@@ -157,7 +157,8 @@ class Registry(ThreadingHTTPServer):
     def workspace(self, engine: Path, settings: str = "") -> lab.Workspace:
         """One that trusts this registry and has its token, with no mirror and an empty cache."""
         work = lab.Workspace(engine)
-        Path(work.env["TF_CLI_CONFIG_FILE"]).write_text(f'credentials "{self.host}" {{ token = "{TOKEN}" }}\n{settings}')
+        settings += f'\ncredentials "{self.host}" {{ token = "{TOKEN}" }}\n'
+        Path(work.env["TF_CLI_CONFIG_FILE"]).write_text(settings)
         work.env |= {"SSL_CERT_FILE": str(self.certificate), "XDG_CACHE_HOME": str(work.scratch / "cache")}
         return work
 

@@ -36,7 +36,8 @@ def scenario_login_and_logout(engine: Path) -> None:
     def exchange(text: str) -> Reply:
         form = dict(parse_qsl(text))
         proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
-        right = (form["code"], form["redirect_uri"], proof) == ("granted", asked["redirect_uri"], asked["code_challenge"])
+        right = form["code"] == "granted" and form["redirect_uri"] == asked["redirect_uri"]
+        right &= proof == asked["code_challenge"]
         return document({"access_token": TOKEN, "token_type": "bearer"}) if right else Reply(status=400)
 
     with registry() as server, server.workspace(engine) as work:

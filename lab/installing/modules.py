@@ -110,10 +110,22 @@ def scenario_git_and_absolute_paths(engine: Path) -> None:
         })  # fmt: skip
 
 
+def scenario_linked_folders(engine: Path) -> None:
+    with Workspace(engine) as work:
+        for name, text in module("${basename(dirname(path.module))}").items():
+            work.write(text, f"../far/real/{name}")
+        work.write('module "up" { source = "../real" }\noutput "text" { value = module.up.text }', "../far/b/b.tf")
+        (work.dir / "link").symlink_to("../far/b")
+        call(work, calls := {"./link": "over real"})
+        work.init()
+        expect_texts(work, calls)
+
+
 def scenario_s3(engine: Path) -> None:
     with mock_cloud() as aws, Workspace(engine) as work:
         work.env |= aws
-        bucket, direct = f"{aws['AWS_ENDPOINT_URL']}/modules", urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        bucket = f"{aws['AWS_ENDPOINT_URL']}/modules"
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         for url, body in ((bucket, b""), (f"{bucket}/team/box.zip", zipped(module("bucket")))):
             direct.open(urllib.request.Request(url, body, {"Content-Type": "application/zip"}, method="PUT")).close()
         call(work, calls := {f"s3::{bucket}/team/box.zip//inner": "bucket"})

@@ -81,7 +81,7 @@ def scenario_concurrent_runs_share_one_cache(engine: Path) -> None:
         works = [stack.enter_context(server.workspace(engine)) for _ in range(4)]
         (shared := works[0].scratch / "shared").mkdir()
         for work in works:
-            work.env["TF_PLUGIN_CACHE_DIR"] = str(shared)
+            work.env |= {"TF_PLUGIN_CACHE_DIR": str(shared), "XDG_CACHE_HOME": works[0].env["XDG_CACHE_HOME"]}
             configure(work, server.host)
         with ThreadPoolExecutor(len(works)) as pool:
             list(pool.map(lambda work: (work.init(), work.ok("validate")), works))
@@ -107,7 +107,7 @@ def scenario_lock_and_mirror_match_the_peer(engine: Path) -> None:
 
 def scenario_network_mirror_matches_the_peer(engine: Path) -> None:
     with registry() as server:
-        publish(server)
+        files = publish(server)
         with server.workspace(PEERS["tofu"]) as maker:
             configure(maker, server.host)
             maker.ok("providers", "mirror", "mirror")
@@ -124,7 +124,7 @@ def scenario_network_mirror_matches_the_peer(engine: Path) -> None:
                 configure(work, "elsewhere.example")
                 work.init()
             expect(lock_text(ours) == lock_text(theirs), "the lock files differ")
-        server.routes[f"/files/terraform-provider-null_1.2.0_{PLATFORM}.zip"] = Reply(zipped({"terraform-provider-null": ""}))
+        server.routes[f"{files}_{PLATFORM}.zip"] = Reply(zipped({"terraform-provider-null": "other"}))
         with server.workspace(engine, settings) as work:
             configure(work, "elsewhere.example")
             expect_refusal(work, "a package that the mirror's own checksum rules out")
