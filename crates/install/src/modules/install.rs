@@ -99,6 +99,10 @@ impl<'a> Installer<'a> {
 
     async fn install_one(&self, key: &str, wanted: &Wanted) -> Result<(), Diagnostic> {
         let install = async {
+            // The key names a folder that is about to be replaced.
+            if key.contains('/') || ["", ".", "..", "modules.json"].contains(&key) {
+                return Err(invalid!("its name cannot be that of a folder"));
+            }
             let found = self.packages.get(&wanted.source, &wanted.constraints, key).await?;
             let (package, target) = (found.package, self.packages.dir.join(key));
             let dir = files::clean(&target.join(found.subdir));

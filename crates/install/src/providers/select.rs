@@ -74,14 +74,14 @@ pub async fn select(
         });
     }
     let searched = methods.iter().map(|method| match &method.origin {
-        Origin::Folder(dir) => format!("{} (for {})", dir.display(), Platform::current()),
+        Origin::Folder(dir) => dir.display().to_string(),
         Origin::Mirror(base) => shown(base),
         Origin::Registry | Origin::OciMirror => format!("the registry at {}", source.host),
     });
     let searched = searched.collect::<Vec<_>>().join(", ");
     Err(match (places.keys().next_back(), locked) {
         _ if methods.is_empty() => invalid!("no provider_installation method in the CLI configuration includes it"),
-        (None, _) => invalid!("it was not found in {searched}. Is its source address in required_providers right?"),
+        (None, _) => invalid!("it was not found in {searched}. Check its source address in required_providers"),
         (_, Some(locked)) => invalid!("the locked version {locked} is no longer in {searched}; -upgrade chooses again"),
         (Some(newest), _) => {
             invalid!("no available releases match the given constraints \"{constraints}\"; the newest is {newest}")

@@ -5,7 +5,7 @@ mod progress;
 
 use std::path::Path;
 
-use terrane_config::{Config, Loader, Locator};
+use terrane_config::{Loader, Locator};
 use terrane_install::providers::{self, Installation};
 use terrane_install::{Client, LockFile, Manifest, Origin, Platform, Requirements, modules};
 use terrane_provider::Reattached;
@@ -13,6 +13,7 @@ use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 pub use self::progress::Screen;
+use super::test;
 use crate::backend;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
@@ -78,8 +79,8 @@ async fn init(cx: &Context) -> Outcome {
         }
     }
     let requirements = match cx.args.switch("get") {
-        true => install_modules(cx, &screen, cx.args.switch("upgrade")).await?.provider_requirements(),
-        false => load(cx, &Manifest::read(&cx.data_dir)?)?.0.provider_requirements(),
+        true => install_modules(cx, &screen, cx.args.switch("upgrade")).await?,
+        false => requirements(cx, &Manifest::read(&cx.data_dir)?)?,
     };
     screen.heading("initializing_provider_plugin_message", "Initializing provider plugins...");
     cx.signals().until_interrupted(install_providers(cx, &screen, requirements, state.as_ref(), read_only)).await?;
@@ -92,20 +93,33 @@ async fn init(cx: &Context) -> Outcome {
     Ok(Exit::Success)
 }
 
-pub async fn install_modules(cx: &Context, screen: &Screen<'_>, upgrade: bool) -> Outcome<Config> {
+/// Gives the providers that the modules require, those of the tests included.
+pub async fn install_modules(cx: &Context, screen: &Screen<'_>, upgrade: bool) -> Outcome<Requirements> {
     let client = Client::new(cx.install_settings()?, screen);
     let installer = modules::Installer::new(&client, &buckets::download, &cx.data_dir, upgrade);
-    let (config, warnings) = cx.signals().until_interrupted(installer.install(|locator| load(cx, locator))).await?;
-    cx.warn_later(warnings).map(|()| config)
+    cx.signals().until_interrupted(installer.install(|locator| requirements(cx, locator))).await
 }
 
 /// A call's arguments are left for `validate` to check, so that a module can be installed and read before it is used.
-fn load(cx: &Context, locator: &dyn Locator) -> Outcome<(Config, Diagnostics)> {
+pub fn requirements(cx: &Context, locator: &dyn Locator) -> Outcome<Requirements> {
     let (root, mut problems) = (cx.root_module()?, Diagnostics::new());
     let config = cx.with_loader(|loader| {
         Loader { locator, check_arguments: false, ..loader }.tree(Path::new("."), root, &mut problems)
     })?;
-    if problems.has_errors() { Err(problems) } else { Ok((config, problems)) }
+    if problems.has_errors() {
+        return Err(problems);
+    }
+    let mut sources = config.children.values().map(|child| &child.source);
+    if let Some(source) = sources.find(|source| source.starts_with("..")).filter(|_| cx.args.given("from-module")) {
+        let detail = format!("The copied module calls {source:?}, which is another folder here. Edit that source.");
+        return fail("Root module references parent directory", detail);
+    }
+    let mut requirements = config.provider_requirements();
+    for (source, constraints) in test::requirements(cx, locator)? {
+        requirements.entry(source).or_default().merge(&constraints);
+    }
+    // Last, because the installer loads again after a failure, and the warnings would repeat.
+    cx.warn_later(problems).map(|()| requirements)
 }
 
 async fn install_providers(

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use terrane_config::Config;
 use terrane_config::address::ProviderSource;
-use terrane_install::{Client, LockFile, Origin, Platform, Requirements, providers};
+use terrane_install::{Client, LockFile, Manifest, Origin, Platform, Requirements, providers};
 use terrane_syntax::Diagnostic;
 
-use super::init::{Screen, TEST_DIRECTORY};
+use super::init::{self, Screen, TEST_DIRECTORY};
 use crate::backend;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
@@ -77,7 +77,7 @@ pub const COMMANDS: &[Command] = &[
 
 async fn tree(cx: &Context) -> Outcome {
     let config = match cx.args.operand(0) {
-        Some(dir) => cx.load_config(Path::new(dir), &terrane_install::Manifest::read(&cx.data_dir)?)?.into(),
+        Some(dir) => cx.load_config(Path::new(dir), &Manifest::read(&cx.data_dir)?)?.into(),
         None => cx.config()?,
     };
     if config.module.files.is_empty() {
@@ -124,7 +124,7 @@ async fn lock(cx: &Context) -> Outcome {
         (None, Some(url)) => Origin::mirror(url).or_fail("Invalid network mirror URL")?,
         _ => return fail("Invalid installation method options", "Give either -fs-mirror or -net-mirror, not both."),
     };
-    let mut requirements = cx.config()?.provider_requirements();
+    let mut requirements = init::requirements(cx, &Manifest::read(&cx.data_dir)?)?;
     if !cx.args.operands.is_empty() {
         let named = cx.args.operands.iter().map(|name| {
             let source = ProviderSource::parse(name, cx.dialect())?;
@@ -150,7 +150,7 @@ async fn lock(cx: &Context) -> Outcome {
 }
 
 async fn mirror(cx: &Context) -> Outcome {
-    let requirements = cx.config()?.provider_requirements();
+    let requirements = init::requirements(cx, &Manifest::read(&cx.data_dir)?)?;
     let lock = if cx.args.switch("lock-file") { cx.lock_file()?.clone() } else { LockFile::default() };
     let (settings, screen) = (cx.install_settings()?.with_origins([Origin::Registry]), Screen::new(cx));
     let dir = Path::new(cx.args.operand(0).unwrap_or_default());
