@@ -16,7 +16,7 @@ def ask(files: Files, engine: Path) -> Answer:
         result = workspace.run("test", "-json")
     events = [json.loads(line) for line in result.stdout.splitlines()]
     runs = [event["test_run"] for event in events if event.get("type") == "test_run"]
-    errors = [event["diagnostic"] for event in events if event.get("type") == "diagnostic" and event["@level"] == "error"]
+    errors = [event["diagnostic"] for event in events if "diagnostic" in event and event["@level"] == "error"]
     note = "".join(f"{error['summary']}: {error['detail']}" for error in errors[:1]) or result.stderr
     return {**{f"{run['path']}/{run['run']}": run["status"] for run in runs}, "exit": str(result.code), "note": note}
 
@@ -26,4 +26,5 @@ def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
         if files := dict(sources.files(repository)):
             theirs, difference = compare(repository, engine, files, partial(ask, files))
             statuses = [status for name, status in theirs.items() if "/" in name]
-            yield Verdict(repository, f"{repository}: {statuses.count('pass')} of {len(statuses)} runs pass", difference)
+            passing = f"{statuses.count('pass')} of {len(statuses)} runs pass"
+            yield Verdict(repository, f"{repository}: {passing}", difference)
