@@ -34,16 +34,23 @@ def configurations(everything: Files) -> Iterator[tuple[str, Files]]:
 def ask(files: Files, validates: bool, engine: Path) -> Answer:
     with lab.Workspace(engine) as workspace:
         sources.write(workspace.dir, files)
-        loaded = workspace.run("get", "-no-color")
-        if loaded.code:
-            return {"load": "refused" if loaded.code == 1 else f"exit {loaded.code}", "note": loaded.error}
-        return {"load": "accepted", **(validation(workspace, ".") if validates else {})}
+        if validates:
+            return validation(workspace, ".")
+        # With no providers to be had this fails anyway, but only a fault in the configuration has a place in a file.
+        (workspace.scratch / "empty").mkdir()
+        init = workspace.run("init", "-backend=false", "-plugin-dir=../empty", "-no-color")
+        refused = re.search(r"Error: .*\n\n  on .* line \d", init.stderr)
+        return {"load": "refused" if refused or init.code > 1 else "accepted", "note": init.error}
 
 
 def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
     for name, files in configurations(dict(sources.files("opentofu/opentofu"))):
         texts = [text for path, text in files.items() if path.endswith((*CONFIGURATION, ".hcl"))]
-        if wanted(name) and not any(REACHES_OUT.search(text) for text in texts):
+        if not wanted(name) or any(REACHES_OUT.search(text) for text in texts):
+            continue
+        if any(re.search(rb"\bcloud {", text) for text in texts):
+            yield Verdict(name, "left out: the cloud block is refused on purpose")
+        else:
             validates = {provider for text in texts for provider in PROVIDERS.findall(text)} <= AT_HAND
             theirs, difference = compare(name, engine, files, partial(ask, files, validates))
-            yield Verdict(name, f"{theirs.get('validate', theirs['load'] + ' when loading')} for both", difference)
+            yield Verdict(name, f"{theirs.get('validate') or theirs['load'] + ' when loading'} for both", difference)

@@ -50,7 +50,7 @@ impl Loader<'_> {
     /// The names of the files in a folder, sorted, without hidden ones.
     pub(crate) fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
         if let Some(snapshot) = self.snapshot {
-            return Ok(snapshot.list(dir));
+            return Ok(snapshot.list(&clean_path(dir)));
         }
         let mut names = vec![];
         for entry in std::fs::read_dir(dir)? {

@@ -119,7 +119,7 @@ impl Walk<'_> {
         let dir = clean_path(&self.loader.locator.locate(&request).map_err(|error| error.or_at(span))?);
         if scope.ancestry().any(|caller| caller.dir == dir) {
             let detail = format!(
-                "{path} is the folder {}, which is one of its own callers, so the calls would never end.",
+                "This calls the folder {}, which is already among its callers, so the calls would never end.",
                 dir.display()
             );
             return Err(Diagnostic::error("Module calls itself", detail).at(span).into());

@@ -120,8 +120,8 @@ pub fn requirements(cx: &Context, locator: &dyn Locator) -> Outcome<Requirements
         for (source, constraints) in modules.iter().flatten().flat_map(|config| config.provider_requirements()) {
             all.entry(source).or_default().merge(&constraints);
         }
-        // A provider that no module uses is never started, so a block for it only adds its constraint.
-        for block in file.providers.iter().map(|provider| &provider.block).filter(|block| !block.version.is_empty()) {
+        // The peers lock even a provider that no module uses, and the lock file must not flip between tools.
+        for block in file.providers.iter().filter(|provider| provider.mock.is_none()).map(|provider| &provider.block) {
             all.entry(root.provider_source(&block.name)).or_default().merge(&block.version);
         }
     }
