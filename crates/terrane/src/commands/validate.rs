@@ -44,6 +44,9 @@ async fn validate(cx: &Context) -> Outcome<Diagnostics> {
     }
     let deprecations = Deprecations::from_flags(&cx.args)?;
     let config = keep(cx.config_with_providers()?);
-    let problems = keep(Engine::new(config, run::passive_setup(cx)?)).validate().await;
+    let mut problems = keep(Engine::new(config, run::passive_setup(cx)?)).validate().await;
+    if !cx.args.switch("no-tests") {
+        problems.extend(super::test::check_files(cx).unwrap_or_else(|problems| problems));
+    }
     Ok(deprecations.filter(&problems, config, &cx.sources))
 }

@@ -120,6 +120,20 @@ fn the_log_goes_where_it_is_told() {
 }
 
 #[test]
+fn validate_checks_the_test_files_too() {
+    Project::new("").write("tests/a.tftest.hcl", "run \"a\" { comand = plan }").session(
+        r#"
+        $ terrane validate -json
+        "valid": false
+        a.tftest.hcl
+        [exit 1]
+        $ terrane validate -no-tests -input=false
+        Success!
+        "#,
+    );
+}
+
+#[test]
 fn the_console_answers_piped_expressions() {
     Project::new("locals { n = 2 }\nresource \"terraform_data\" \"a\" { input = local.n }").session(
         r#"

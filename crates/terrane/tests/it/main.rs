@@ -3,6 +3,7 @@
 mod apply;
 mod command_line;
 mod project;
+mod readme;
 mod saved_plans;
 mod signals;
 mod variables;
