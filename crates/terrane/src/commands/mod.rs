@@ -59,11 +59,15 @@ const GROUPS: &[(&str, &str)] = &[
     ("workspace", "Keep several states for one configuration"),
 ];
 
+/// Other names that OpenTofu accepts. Help doesn't list them.
+const ALIASES: &[(&str, &str)] = &[("state ls", "state list"), ("state move", "state mv"), ("state remove", "state rm")];
+
 pub fn all() -> impl Iterator<Item = &'static Command> {
     TABLES.iter().copied().flatten()
 }
 
 fn named(name: &str) -> Option<&'static Command> {
+    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meaning)| meaning);
     all().find(|command| command.name == name)
 }
 

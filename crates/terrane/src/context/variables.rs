@@ -75,10 +75,6 @@ impl Variables {
         }
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &Name> {
-        self.given.keys()
-    }
-
     /// What the environment, files and flags give for `name`. Text is read as HCL if `variable` has a complex type.
     pub fn given(&self, name: &str, variable: Option<&Variable>, sources: &Sources) -> Outcome<Option<Input>> {
         let input = match self.given.get(name) {

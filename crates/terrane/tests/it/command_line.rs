@@ -98,7 +98,7 @@ fn chdir_moves_everything_but_path_cwd() {
 fn a_closed_pipe_is_harmless_and_a_full_disk_is_not() {
     Project::new("resource \"terraform_data\" \"a\" { count = 500 }").session(
         "
-        $ terrane apply -auto-approve | true; terrane state list | wc -l
+        $ terrane apply -auto-approve | true; terrane state ls | wc -l
         500
         $ terrane state list > /dev/full
         Cannot write the output

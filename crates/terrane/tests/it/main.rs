@@ -2,6 +2,8 @@
 
 mod apply;
 mod command_line;
+mod fmt;
+mod module_tests;
 mod project;
 mod readme;
 mod saved_plans;
