@@ -138,8 +138,7 @@ class Run:
     def __exit__(self, *_: object) -> None:
         self.stack.close()
 
-    @staticmethod
-    def comparable(label: str, recorded: Any) -> Any:
+    def comparable(self, label: str, recorded: Any) -> Any:
         """The part of what a step recorded that has to agree."""
         return recorded
 
@@ -325,7 +324,7 @@ def check(runner: type[Run], case: Case, engine: Path, oracle: Path) -> Iterator
                     got = [*got, "-refresh=false"]
                 hand_over(cached / str(index), engine, run.env, got, "the engine on the oracle's state")
             else:
-                one, two, got = (runner.comparable(label, side) for side in (one, two, got))
+                one, two, got = (run.comparable(label, side) for side in (one, two, got))
                 yield from differences(one, two, got, label, seen)
 
 

@@ -60,7 +60,7 @@ pub(crate) struct Follower<'a> {
 }
 
 impl<'a> Follower<'a> {
-    fn module(&self, addr: &ModuleAddr) -> Option<&'a Module> {
+    pub fn module(&self, addr: &ModuleAddr) -> Option<&'a Module> {
         Some(&addr.0.iter().try_fold(self.config, |config, (call, _)| config.children.get(call))?.module)
     }
 
@@ -78,7 +78,7 @@ impl<'a> Follower<'a> {
                 let parent = link.module.parent()?;
                 let call = self.module(&parent)?.calls.get(&link.module.0.last()?.0)?;
                 let mut found = of(&parent, &call.arguments.get(name)?.expr);
-                if !self.narrowly || found.iter().any(|link| link.to == Reference::EachValue) {
+                if self.narrowly && found.iter().any(|link| link.to == Reference::EachValue) {
                     found.extend(
                         call.repetition.expr().into_iter().flat_map(|expr| links(&parent, References::of_expr(expr))),
                     );
@@ -104,13 +104,19 @@ impl<'a> Follower<'a> {
     pub fn behind_resource(&self, link: &Link) -> Vec<Link> {
         let Reference::Resource { resource, .. } = &link.to else { return Vec::new() };
         let Some(block) = self.block(&link.module, resource) else { return Vec::new() };
-        let mut references = match link.rest.first().and_then(Step::name) {
+        let references = match link.rest.first().and_then(Step::name) {
             Some(name) => argument(&block.body, name).0,
             None => References::of_body(&block.body),
         };
-        block.repetition.expr().into_iter().for_each(|expr| references.add_expr(expr));
-        links(&link.module, references)
+        links(&link.module, with_repetition(block, references))
     }
+}
+
+/// Adds what `count` or `for_each` refers to, if the references use its result.
+pub(crate) fn with_repetition(block: &ResourceBlock, mut references: References) -> References {
+    let repeats = references.traversals.iter().any(|traversal| matches!(&*traversal.root, "each" | "count"));
+    block.repetition.expr().filter(|_| repeats).into_iter().for_each(|expr| references.add_expr(expr));
+    references
 }
 
 impl Link {

@@ -117,10 +117,9 @@ pub(crate) fn wrap(prose: &str, width: usize) -> String {
     out
 }
 
-/// Characters that are invisible, or that reorder or redraw what is around them.
-fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+/// Characters that move the cursor, start a terminal command, or reorder the text around them.
+fn is_command(c: char) -> bool {
+    matches!(c, '\x07'..='\x0f' | '\x1b' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn write_escape(out: &mut impl Write, c: char) -> fmt::Result {
@@ -134,9 +133,9 @@ fn write_escape(out: &mut impl Write, c: char) -> fmt::Result {
 /// Text from a user or provider, made unable to drive the terminal. Tabs and line ends stay.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let escapes = |&(at, c): &(usize, char)| match c {
-        '\n' | '\t' | '\u{200c}' | '\u{200d}' => false,
+        '\n' | '\t' => false,
         '\r' => !matches!(text.as_bytes().get(at + 1), None | Some(b'\n')),
-        _ => is_hidden(c),
+        _ => is_command(c),
     };
     if !text.char_indices().any(|it| escapes(&it)) {
         return Cow::Borrowed(text);

@@ -104,9 +104,12 @@ fn interleave(old: &[usize], new: &[usize], is_edit_of: impl Fn(usize, usize) ->
     let (mut before, mut after) = (0, 0);
     let mut slots = Vec::with_capacity(old.len().max(new.len()));
     let mut anchors = common_items(old, new).into_iter().peekable();
+    // As in the peers, a new item may pair with the old common item, and then takes its place in the walk.
+    let mut reached = false;
     while before < old.len() || after < new.len() {
         let (has_old, has_new) = (before < old.len(), after < new.len());
-        let old_differs = has_old && anchors.peek() != Some(&old[before]);
+        reached |= has_old && anchors.peek() == Some(&old[before]);
+        let old_differs = has_old && !reached;
         let new_differs = has_new && anchors.peek() != Some(&new[after]);
         let (take_old, take_new) = if new_differs && has_old && is_edit_of(before, after) {
             (true, true)
@@ -114,6 +117,7 @@ fn interleave(old: &[usize], new: &[usize], is_edit_of: impl Fn(usize, usize) ->
             (old_differs, !old_differs)
         } else {
             anchors.next();
+            reached = false;
             (has_old, has_new)
         };
         slots.push((take_old.then_some(before), take_new.then_some(after)));

@@ -103,10 +103,6 @@ impl<'a> Pair<'a> {
         self.before.is_none() && self.after.is_none()
     }
 
-    pub fn has_content(&self) -> bool {
-        has_content(self.before) || has_content(self.after)
-    }
-
     pub fn becomes_unknown(&self) -> bool {
         self.after.is_some_and(Value::is_unknown)
     }

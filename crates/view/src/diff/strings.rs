@@ -50,6 +50,7 @@ impl Printer<'_> {
     fn literal(&mut self, value: &Value) {
         match value.data() {
             Data::Bool(value) => self.out.put(value),
+            Data::Number(number) if number.is_zero() => self.out.push("0"),
             Data::Number(number) => self.out.put(number),
             Data::String(text) => self.out.push(&quote(text)),
             _ => self.out.paint(Style::Grey, "null"),

@@ -9,7 +9,6 @@ use super::{Edit, Members, Node, Shape};
 pub(super) fn value<'a>(pair: Pair<'a>, ty: &Type) -> Node<'a> {
     pair.guard(false, &|pair| match ty {
         Type::Dynamic => untyped(pair.without_replacement()),
-        _ if !pair.has_content() => scalar(&pair),
         Type::List(element) => list(&pair, element),
         Type::Set(element) => {
             let (edit, items) = items(&pair, align::set(pair.items()), |_, item| value(item, element));

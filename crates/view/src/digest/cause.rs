@@ -14,7 +14,7 @@ use terrane_value::{Name, Step, Value};
 use crate::PlanView;
 use crate::diff::same;
 use crate::grouping::group_by;
-use crate::links::{Follower, Link, argument, links, reachable};
+use crate::links::{Follower, Link, argument, links, reachable, with_repetition};
 use crate::plan::explain_reason;
 use crate::text::some_of;
 
@@ -161,10 +161,9 @@ impl<'a> Causes<'a> {
 
     fn answer_attribute(&self, change: &'a Change, name: &'a Name) -> Answer<'a> {
         let block = self.block(change);
-        let (mut references, span) = block.map(|block| argument(&block.body, name)).unwrap_or_default();
-        if references.traversals.iter().any(|traversal| &*traversal.root == "each") {
-            block.and_then(|block| block.repetition.expr()).into_iter().for_each(|expr| references.add_expr(expr));
-        }
+        let written = block.map(|block| (block, argument(&block.body, name)));
+        let (references, span) =
+            written.map(|(block, (found, span))| (with_repetition(block, found), span)).unwrap_or_default();
         let sources = reachable(links(&change.addr.module, references), |link| self.follower.behind(link));
         let is_unknown = change.after.get(name).is_some_and(|after| !after.is_wholly_known());
         let subject = self.subject(change, name);

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use terrane_config::Reference;
 use terrane_config::address::Key;
-use terrane_lang::{References, evaluate_constant};
-use terrane_syntax::{Body, Expr, Name, Traversal};
+use terrane_lang::{Environment, References, Scope, evaluate};
+use terrane_syntax::{Body, Diagnostic, Expr, ExprKind, Name, Traversal};
+use terrane_value::Value;
 use terrane_value::schema::{Block, Nesting};
 
 use super::values::Known;
@@ -32,15 +33,32 @@ pub(super) enum Entry {
 
 impl Expression {
     pub fn of(expr: &Expr) -> Expression {
-        Expression {
-            constant_value: evaluate_constant(expr).ok().map(Known),
-            references: references(&References::of_expr(expr)),
-        }
+        Expression { constant_value: constant(expr).map(Known), references: references(&References::of_expr(expr)) }
     }
 
     pub fn is_empty(&self) -> bool {
         self.constant_value.is_none() && self.references.is_empty()
     }
+}
+
+/// The value, if it takes no function and is the same whatever is referred to, as `false && var.x` is.
+fn constant(expr: &Expr) -> Option<Value> {
+    struct Unknowns;
+    impl Scope for Unknowns {
+        fn resolve(&self, reference: &Traversal) -> Result<(Value, usize), Diagnostic> {
+            Ok((Value::DYNAMIC, reference.steps.len()))
+        }
+    }
+    if calls_a_function(expr) {
+        return None;
+    }
+    evaluate(expr, &Unknowns, &Environment::default()).ok().filter(Value::is_wholly_known)
+}
+
+fn calls_a_function(expr: &Expr) -> bool {
+    let mut found = matches!(expr.kind, ExprKind::Call(_));
+    expr.for_each_child(|child| found = found || calls_a_function(child));
+    found
 }
 
 /// Each reference, then each shorter one down to the object that it starts with.
@@ -55,6 +73,7 @@ fn references(found: &References) -> Vec<String> {
         };
         all.extend((used - usize::from(shorter)..=traversal.steps.len()).rev().map(|steps| prefix(traversal, steps)));
     }
+    all.extend(found.functions.iter().map(ToString::to_string));
     all
 }
 

@@ -155,7 +155,17 @@ fn planned_values<'a>(view: &PlanView<'a>) -> Values<'a> {
     resources.into_iter().for_each(|(module, resource)| root_module.add(module, resource));
     let outputs = view.plan.outputs.iter().filter(|(_, output)| output.action != Action::Delete);
     Values {
-        outputs: outputs.map(|(name, output)| (&**name, Output::new(&output.after, output.sensitive))).collect(),
+        outputs: outputs
+            .map(|(name, output)| {
+                (
+                    &**name,
+                    Output::new(
+                        if output.after.is_null() { const { &Value::NULL } } else { &output.after },
+                        output.sensitive,
+                    ),
+                )
+            })
+            .collect(),
         root_module,
     }
 }

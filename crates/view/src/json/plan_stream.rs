@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::json;
-use terrane_plan::{Action, Change, Reason};
+use terrane_plan::{Action, Change, Plan, Reason};
 
 use super::plan::importing;
 use super::stream::{Level, Member, StreamAddr};
 use super::values::Known;
-use crate::plan::plan_line;
+use crate::plan::{plan_line, shown_changes, write_notes};
 use crate::text::Text;
 use crate::{PlanView, Ui};
 
@@ -64,9 +64,15 @@ impl StreamChange<'_> {
 }
 
 impl Ui {
-    /// The `planned_change` messages alone, with which applying a saved plan begins. Text has no such part.
-    pub fn planned_changes(&self, plan: &terrane_plan::Plan) {
-        for change in crate::plan::shown_changes(plan).filter(|_| self.is_json()) {
+    /// The messages with which applying a saved plan begins. Text has no such part.
+    pub fn planned_changes(&self, plan: &Plan) {
+        if self.is_json() {
+            self.stream_changes(shown_changes(plan).filter(|change| change.action != Action::NoOp));
+        }
+    }
+
+    fn stream_changes<'a>(&self, changes: impl Iterator<Item = &'a Change>) {
+        for change in changes {
             let change = StreamChange::new(change);
             let message = format!("{}: Plan to {}", change.resource.addr, change.action);
             self.emit(Level::Info, "planned_change", &message, Member("change", change));
@@ -78,7 +84,7 @@ impl Ui {
             let message = format!("{}: Drift detected ({})", change.resource.addr, change.action);
             self.emit(Level::Info, "resource_drift", &message, Member("change", change));
         }
-        self.planned_changes(view.plan);
+        self.stream_changes(shown_changes(view.plan));
         let tally = view.tally();
         self.emit_summary(&format!("Plan: {}", plan_line(&tally)), &tally, "plan");
         let outputs = view.plan.outputs.iter();
@@ -89,7 +95,7 @@ impl Ui {
             self.emit(Level::Info, "outputs", &format!("Outputs: {}", outputs.len()), Member("outputs", outputs));
         }
         let mut notes = Text::plain();
-        crate::plan::write_notes(&mut notes, view.plan);
+        write_notes(&mut notes, view.plan);
         if !notes.buf.is_empty() {
             self.emit(Level::Warn, "log", notes.buf.trim(), json!({}));
         }

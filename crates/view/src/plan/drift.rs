@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::Reference;
-use terrane_config::address::{InstanceAddr, ModuleAddr};
+use terrane_config::address::{InstanceAddr, Key, Mode, ModuleAddr};
 use terrane_lang::References;
 use terrane_plan::{Action, Change, PlanMode};
 use terrane_value::{Path, Step, Value};
@@ -36,12 +36,35 @@ impl<'a> PlanView<'a> {
         for output in outputs.filter_map(|(name, _)| self.config.module.outputs.get(name)) {
             start.extend(links(&ModuleAddr::default(), References::of_expr(&output.value)));
         }
+        for module in self.child_modules(follower) {
+            let outputs = follower.module(&module).into_iter().flat_map(|module| module.outputs.values());
+            start.extend(outputs.flat_map(|output| links(&module, References::of_expr(&output.value))));
+        }
         let all = reachable(start, |link| [follower.behind(link), follower.behind_resource(link)].concat());
         let attribute = |Link { module, to, rest }| match to {
             Reference::Resource { resource, key } => Some((InstanceAddr { module, resource, key }, rest)),
             _ => None,
         };
         all.into_iter().filter_map(attribute).collect()
+    }
+
+    /// The module instances that stay. State doesn't keep their outputs, so the peers count each as changing.
+    fn child_modules(&self, follower: Follower<'_>) -> BTreeSet<ModuleAddr> {
+        let staying =
+            self.plan.changes.iter().filter(|change| !matches!(change.action, Action::Delete | Action::Forget));
+        let read = self.plan.prior_state.instances().keys().filter(|addr| addr.resource.mode == Mode::Data);
+        let homes: BTreeSet<_> = staying.map(|change| &change.addr).chain(read).map(|addr| &addr.module).collect();
+        let mut open: Vec<_> = homes.into_iter().cloned().chain([ModuleAddr::default()]).collect();
+        let mut all = BTreeSet::new();
+        while let Some(module) = open.pop().filter(|_| self.plan.mode != PlanMode::Destroy) {
+            if all.insert(module.clone()) {
+                let calls = follower.module(&module).into_iter().flat_map(|module| module.calls.values());
+                let single = calls.filter(|call| call.repetition.expr().is_none());
+                open.extend(single.map(|call| module.child(call.name.clone(), Key::None)).chain(module.parent()));
+            }
+        }
+        all.remove(&ModuleAddr::default());
+        all
     }
 }
 

@@ -86,7 +86,7 @@ impl Ui {
     pub(crate) fn write_change(&self, out: &mut Text, view: &PlanView<'_>, change: &Change) {
         self.write_fate(out, change);
         let remark = |out: &mut Text, text: &str| _ = out.push("  # (").push(text).push(")\n");
-        if let Some(reason) = explain_reason(change) {
+        if let Some(reason) = explain_reason(change).filter(|_| change.action != Action::Forget) {
             remark(out, &reason);
         }
         if change.deposed.is_some() && change.action != Action::NoOp {
