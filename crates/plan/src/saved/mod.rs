@@ -4,6 +4,8 @@
 //! and `prior.tfstate`. It holds sensitive values, as state does, but no ephemeral or write-only ones.
 
 mod stored;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::io::{Cursor, Read, Write};
