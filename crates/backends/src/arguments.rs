@@ -1,6 +1,7 @@
 //! The arguments of a backend or a key provider: their table, and checked values for them.
 
-use std::env;
+use std::path::PathBuf;
+use std::{env, fs};
 
 use terrane_config::Dialect;
 use terrane_state::{Error, Result};
@@ -108,6 +109,17 @@ pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// A path from an argument, where `~/` is the home folder.
+pub fn home_path(path: &str) -> PathBuf {
+    path.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
+}
+
+/// For an argument that is either a secret or the path of a file that holds it.
+pub fn path_or_contents(given: &str) -> Result<String> {
+    let path = home_path(given);
+    if path.exists() { fs::read_to_string(&path).map_err(Error::io("read", &path)) } else { Ok(given.into()) }
+}
+
 #[derive(Debug)]
 pub struct Mistake {
     pub argument: Name,
@@ -192,6 +204,14 @@ impl Settings {
 
     pub(crate) fn text_or(&self, name: &str, default: &str) -> String {
         self.text(name).unwrap_or_else(|| default.into())
+    }
+
+    /// One argument's text, or else that of the file that another names. Such files are renewed, so each call reads it.
+    pub(crate) fn text_or_file(&self, name: &str, file: &str) -> Result<Option<String>> {
+        let (None, Some(path)) = (self.text(name), self.text(file).as_deref().map(home_path)) else {
+            return Ok(self.text(name));
+        };
+        Ok(Some(fs::read_to_string(&path).map_err(Error::io("read", &path))?.trim().into()))
     }
 
     pub(crate) fn flag_or(&self, name: &str, default: bool) -> bool {

@@ -6,6 +6,7 @@ use terrane_state::local::Local;
 use terrane_state::{Backend, Result};
 
 use crate::arguments::{Settings, Table, text};
+use crate::{aws, azure, google, http_backend, postgres};
 
 pub struct Kind {
     pub name: &'static str,
@@ -20,7 +21,7 @@ pub const LOCAL: Kind = Kind {
     build: |settings| Ok(Arc::new(local(settings))),
 };
 
-const KINDS: [&Kind; 1] = [&LOCAL];
+const KINDS: [&Kind; 6] = [&LOCAL, &aws::s3::KIND, &azure::KIND, &google::KIND, &postgres::KIND, &http_backend::KIND];
 
 impl Kind {
     pub fn named(name: &str) -> Result<&'static Self, String> {

@@ -14,6 +14,7 @@ use super::Encryption;
 use super::cipher::{Method, Methods};
 use super::keys::{KeyProvider, PBKDF2_ARGUMENTS, Source};
 use crate::arguments::{Settings, Table};
+use crate::aws::kms::{self, Kms};
 
 /// Gives an expression's value, known and without marks.
 pub type Evaluate<'a> = &'a dyn Fn(&Expr) -> Read<Value>;
@@ -194,6 +195,7 @@ impl Reader<'_> {
                 let chain = take("chain").map(|chain| self.key_provider(&chain.expr, depth + 1)).transpose()?;
                 Source::pbkdf2(&self.settings(PBKDF2_ARGUMENTS, &content, span)?, chain)
             }
+            "aws_kms" => Kms::new(self.settings(kms::ARGUMENTS, &content, span)?).map(Source::Kms),
             other => {
                 return invalid(
                     span,

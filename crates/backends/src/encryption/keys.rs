@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use terrane_state::{Error, Result, lock};
 
 use crate::arguments::{Settings, Table, number, text};
+use crate::aws::kms::Kms;
 
 /// What each key provider needs to find its key again, as JSON by the provider's name.
 pub type Metadata = BTreeMap<String, Vec<u8>>;
@@ -34,6 +35,7 @@ pub struct KeyProvider {
 
 pub enum Source {
     Pbkdf2 { secret: Secret, parameters: Parameters, salt_length: usize },
+    Kms(Kms),
 }
 
 pub enum Secret {
@@ -48,6 +50,11 @@ pub struct Parameters {
     iterations: u32,
     hash_function: String,
     key_length: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct EncryptedKey {
+    ciphertext_blob: String,
 }
 
 impl Source {
@@ -120,6 +127,10 @@ impl KeyProvider {
                 let salted = Parameters { salt: BASE64_STANDARD.encode(random(*salt_length)?), ..parameters.clone() };
                 (salted.derive(&secret)?, serde_json::json!(salted), metadata)
             }
+            Source::Kms(kms) => {
+                let (key, ciphertext_blob) = kms.generate()?;
+                (key, serde_json::json!(EncryptedKey { ciphertext_blob }), Metadata::new())
+            }
         };
         if metadata.insert(self.name.clone(), json.to_string().into_bytes()).is_some() {
             return Err(Error::Failed(format!("Two chained key providers have the metadata name {:?}.", self.name)));
@@ -142,6 +153,9 @@ impl KeyProvider {
                     Secret::Passphrase(passphrase) => parameters.derive(passphrase.as_bytes())?,
                     Secret::Chain(provider) => parameters.derive(&provider.old_key(metadata)?)?,
                 }
+            }
+            Source::Kms(kms) => {
+                kms.decrypt(&serde_json::from_slice::<EncryptedKey>(json).map_err(|_| other())?.ciphertext_blob)?
             }
         };
         lock(&self.old).insert(metadata.clone(), key.clone());

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use terrane_config::address::Target;
+use terrane_config::address::{InstanceAddr, Target};
 use terrane_state::{State, format};
 
 use super::{existing, targets, within};
 use crate::backend;
+use crate::commands::show::print_state;
 use crate::context::Context;
 use crate::outcome::{Exit, Outcome, fail};
 use crate::run::keep;
@@ -39,6 +40,19 @@ pub fn list(cx: &Context) -> Outcome {
     addrs.iter().for_each(|addr| _ = writeln!(lines, "{addr}"));
     cx.print(lines);
     Ok(Exit::Success)
+}
+
+pub fn show(cx: &Context) -> Outcome {
+    let addr: InstanceAddr = cx.args.operands[0].parse()?;
+    let state = existing(read(cx)?)?;
+    let Some(mut instance) = state.instance(&addr).filter(|instance| instance.current.is_some()).cloned() else {
+        let detail = format!("The state has no object at {addr}. \"terrane state list\" shows the addresses.");
+        return fail("No instance found for the given address!", detail);
+    };
+    instance.deposed.clear();
+    let mut alone = State::default();
+    alone.insert(addr, instance);
+    cx.block_on(print_state(cx, &alone)).map(|()| Exit::Success)
 }
 
 pub fn pull(cx: &Context) -> Outcome {

@@ -53,6 +53,15 @@ pub const COMMANDS: &[Command] = &[
     LIST,
     Command { name: "state ls", summary: "The same as \"state list\"", ..LIST },
     Command {
+        name: "state show",
+        summary: "Show one object in the state",
+        about: "Prints the attributes of one resource instance. For programs, use \"terrane show -json\".",
+        operands: "ADDRESS",
+        flags: &[&[Flag::switch("show-sensitive", "Show sensitive values too.")], STATE_IN, VARIABLES],
+        example: "terrane state show 'aws_subnet.private[0]'",
+        run: inspect::show,
+    },
+    Command {
         name: "state pull",
         summary: "Print the whole state",
         about: "Prints the state as JSON, decrypted and with all its secrets.",
