@@ -186,8 +186,9 @@ fn element(collection: &Value, key: &Value) -> Option<Value> {
     let position = |key: &Value| key.as_number()?.to_usize();
     let found = match collection.data() {
         Data::Unknown(Type::Dynamic, _) => return unknown(&Type::Dynamic),
+        Data::Unknown(Type::Object(_), _) => return convert(key, &Type::String).ok().and(unknown(&Type::Dynamic)),
         // Unlike a map's, an object's attribute does not take the marks of its key.
-        Data::Object(_) | Data::Unknown(Type::Object(_), _) => {
+        Data::Object(_) => {
             let key = convert(key, &Type::String).ok()?;
             return key.as_name().map_or_else(|| unknown(&Type::Dynamic), |name| attribute(collection, name));
         }

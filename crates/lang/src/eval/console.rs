@@ -23,10 +23,14 @@ fn layout(ty: &Type, indent: &str) -> String {
         true => String::new(),
         false => parts.iter().map(|part| format!("\n{inner}{part},")).collect::<String>() + "\n" + indent,
     };
+    let element_of = |element: &Type| match element {
+        Type::Tuple(_) | Type::Object(_) => lines(vec![layout(element, &inner)]),
+        _ => layout(element, indent),
+    };
     match ty {
-        Type::List(element) => format!("list({})", layout(element, indent)),
-        Type::Set(element) => format!("set({})", layout(element, indent)),
-        Type::Map(element) => format!("map({})", layout(element, indent)),
+        Type::List(element) => format!("list({})", element_of(element)),
+        Type::Set(element) => format!("set({})", element_of(element)),
+        Type::Map(element) => format!("map({})", element_of(element)),
         Type::Tuple(items) => format!("tuple([{}])", lines(items.iter().map(|item| layout(item, &inner)).collect())),
         Type::Object(attributes) => {
             let parts = attributes.iter().map(|(name, ty)| format!("{name}: {}", layout(ty, &inner)));

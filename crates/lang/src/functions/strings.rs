@@ -20,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(call.str(0).trim_end_matches(['\r', '\n']).into())
         }),
         unary("trimspace", "Removes white space from both ends.", |call| Ok(call.str(0).trim().into())),
-        unary("strrev", "Reverses a string.", |call| Ok(call.str(0).graphemes(true).rev().collect::<String>().into())),
+        unary("strrev", "Reverses a string.", |call| { Ok(clusters(call.str(0)).collect::<Vec<_>>().into_iter().rev().collect::<String>().into()) }),
         binary("trim", "Removes the given characters from both ends.", "cutset", Type::String, |call| {
             Ok(call.str(0).trim_matches(|c| call.str(1).contains(c)).into())
         }),
@@ -75,14 +75,29 @@ fn is_simple(text: &str) -> bool {
     text.is_ascii() && !text.contains('\r')
 }
 
+/// The peers follow Unicode 15.0, in which an Indic consonant starts a cluster even after a virama. That later rule is
+/// the only one by which a letter can join a cluster and yet not join the character just before it.
+fn clusters(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let whole = rest.graphemes(true).next()?;
+        let pairs = whole.char_indices().zip(whole.char_indices().skip(1));
+        let mut breaks = pairs.filter(|((start, _), (at, c))| {
+            c.is_alphabetic() && whole[*start..at + c.len_utf8()].graphemes(true).count() == 2
+        });
+        let (cluster, after) = rest.split_at(breaks.next().map_or(whole.len(), |(_, (at, _))| at));
+        rest = after;
+        Some(cluster)
+    })
+}
+
 pub(super) fn width(text: &str) -> usize {
-    if is_simple(text) { text.len() } else { text.graphemes(true).count() }
+    if is_simple(text) { text.len() } else { clusters(text).count() }
 }
 
 /// `text` cut after `count` clusters, or at its end.
 pub(super) fn cut(text: &str, count: usize) -> (&str, &str) {
-    let at = if is_simple(text) { Some(count) } else { text.grapheme_indices(true).nth(count).map(|(at, _)| at) };
-    text.split_at(at.unwrap_or(usize::MAX).min(text.len()))
+    text.split_at(if is_simple(text) { count.min(text.len()) } else { clusters(text).take(count).map(str::len).sum() })
 }
 
 fn recase(text: &str, change: impl Fn(char) -> char) -> Value {

@@ -116,7 +116,12 @@ fn concat(call: &Call) -> Result<Value> {
         items.extend_from_slice(list.items().unwrap_or_default());
         marks |= list.marks();
     }
-    Ok(sequence(call.returns, items).with_marks(marks))
+    // The common type may have left parts open, which the elements now settle.
+    let list = match items.iter().map(Value::ty).find(|ty| call.returns.is_list() && !ty.is_dynamic()) {
+        Some(ty) if call.returns.has_dynamic() => converted(&Value::tuple(items.clone()), &Type::list(ty.clone()), 0)?,
+        _ => sequence(call.returns, items),
+    };
+    Ok(list.with_marks(marks))
 }
 
 fn flatten(call: &Call) -> Result<Value> {

@@ -1,8 +1,8 @@
 //! Functions that measure a collection, search it, or pick one value.
 
-use terrane_value::{Bound, Data, Refinements, Type, Value, unify};
+use terrane_value::{Bound, Data, Refinements, Type, Value, convert, unify};
 
-use super::{all_known, cheap_type, converted, has_length, is_list_or_tuple};
+use super::{all_known, cheap_type, has_length, is_list_or_tuple};
 use crate::functions::builtin::whole_number;
 use crate::functions::strings::width;
 use crate::functions::{Call, Function, FunctionError, Param, Result};
@@ -158,8 +158,8 @@ fn one(call: &Call) -> Result<Value> {
 }
 
 fn coalesce(call: &Call) -> Result<Value> {
-    for (position, arg) in call.args.iter().enumerate().filter(|(_, arg)| !arg.is_null()) {
-        let value = converted(arg, call.returns, position)?;
+    // The peers pass over an argument that does not convert.
+    for value in call.args.iter().filter(|arg| !arg.is_null()).filter_map(|arg| convert(arg, call.returns).ok()) {
         if value.is_unknown() {
             return Ok(call.unknown());
         }

@@ -117,10 +117,10 @@ fn product(call: &Call) -> Result<Value> {
     Ok(sequence(&ty, (0..count).map(row)).with_marks(marks))
 }
 
-/// The peers bound the length only while it is small.
+/// The peers bound the length only while it is small, and not zero.
 fn product_length(args: &[Value]) -> Refinements {
     let most = args.iter().try_fold(1, |product, arg| {
-        Some(product * arg.length_range().1.filter(|most| *most <= 1024)?).filter(|product| *product <= 2048)
+        Some(product * arg.length_range().1.filter(|most| *most <= 1024)?).filter(|product| (1..=2048).contains(product))
     });
-    Refinements { min_length: most.unwrap_or(0).min(1), max_length: most, ..Refinements::NONE }
+    Refinements { min_length: usize::from(most.is_some()), max_length: most, ..Refinements::NONE }
 }
