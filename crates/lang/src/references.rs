@@ -64,7 +64,9 @@ impl Walk<'_> {
     }
 
     fn body(&mut self, body: &Body) {
-        let content = body.content(&|name| (name == "dynamic").then_some(1));
+        // In JSON an argument may be named "dynamic" too.
+        let labels = (body.has_json() && has_dynamic_block(body)).then_some(1);
+        let content = body.content(&|name| labels.filter(|_| name == "dynamic"));
         for attribute in &content.attributes {
             if body.has_json() { self.json(&attribute.expr) } else { self.expr(&attribute.expr) }
         }

@@ -20,7 +20,9 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(call.str(0).trim_end_matches(['\r', '\n']).into())
         }),
         unary("trimspace", "Removes white space from both ends.", |call| Ok(call.str(0).trim().into())),
-        unary("strrev", "Reverses a string.", |call| { Ok(clusters(call.str(0)).collect::<Vec<_>>().into_iter().rev().collect::<String>().into()) }),
+        unary("strrev", "Reverses a string.", |call| {
+            Ok(clusters(call.str(0)).collect::<Vec<_>>().into_iter().rev().collect::<String>().into())
+        }),
         binary("trim", "Removes the given characters from both ends.", "cutset", Type::String, |call| {
             Ok(call.str(0).trim_matches(|c| call.str(1).contains(c)).into())
         }),
@@ -75,17 +77,16 @@ fn is_simple(text: &str) -> bool {
     text.is_ascii() && !text.contains('\r')
 }
 
-/// The peers follow Unicode 15.0, in which an Indic consonant starts a cluster even after a virama. That later rule is
-/// the only one by which a letter can join a cluster and yet not join the character just before it.
+/// The peers follow Unicode 15.0, in which an Indic consonant starts a cluster even after a virama. Later versions join
+/// the two, and that is the only way for a letter to join a cluster after a combining mark.
 fn clusters(text: &str) -> impl Iterator<Item = &str> {
+    let combines = |c: char| format!("a{c}").graphemes(true).count() == 1;
     let mut rest = text;
     std::iter::from_fn(move || {
         let whole = rest.graphemes(true).next()?;
-        let pairs = whole.char_indices().zip(whole.char_indices().skip(1));
-        let mut breaks = pairs.filter(|((start, _), (at, c))| {
-            c.is_alphabetic() && whole[*start..at + c.len_utf8()].graphemes(true).count() == 2
-        });
-        let (cluster, after) = rest.split_at(breaks.next().map_or(whole.len(), |(_, (at, _))| at));
+        let mut pairs = whole.chars().zip(whole.char_indices().skip(1));
+        let restart = pairs.find(|(before, (_, c))| c.is_alphabetic() && combines(*before) && !combines(*c));
+        let (cluster, after) = rest.split_at(restart.map_or(whole.len(), |(_, (at, _))| at));
         rest = after;
         Some(cluster)
     })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use terrane_syntax::{
     Diagnostic, Diagnostics, Expr, Name, Sources, Traversal, did_you_mean, is_identifier, parse_template,
 };
-use terrane_value::{Marks, Type, Value};
+use terrane_value::{Type, Value};
 
 use super::cache::Cache;
 use super::{Call, Function, FunctionError, Param, Result, Signature, files};
@@ -20,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
             "Renders the template in a file with the given variables.",
             [Param::string("path").marked(), Param::any("vars")],
             Type::Dynamic,
-            |call| render(call, &files::read_text(call)?, call.str(0)),
+            |call| render(call, &files::read_text(call).map_err(|error| about_template(call, error))?, call.str(0)),
         )
         .nullable(),
         Function::new(
@@ -59,10 +59,16 @@ fn explain(errors: &Diagnostics, name: &str, sources: &Sources) -> String {
     explained.collect::<Vec<_>>().join("\n")
 }
 
+/// An error that shows the template's name or text, but no variable, is harmless unless the template is a secret.
+fn about_template(call: &Call, error: FunctionError) -> FunctionError {
+    if (call.args[0].marks() | call.evaluator.secret).is_empty() { error.harmless() } else { error }
+}
+
 fn render(call: &Call, text: &str, name: &str) -> Result<Value> {
     let (outer, vars) = (call.evaluator, &call.args[1]);
-    let template = TEMPLATES.with(|cache| cache.get_or_make(text, || parse(text, name)))?;
-    check_vars(vars, &template, name)?;
+    let template = TEMPLATES.with(|cache| cache.get_or_make(text, || parse(text, name)));
+    let template = template.map_err(|error| about_template(call, error))?;
+    check_vars(call, &template, name)?;
     // A branch that is not taken is evaluated for its type, so a template that calls itself would never end.
     if outer.untaken && outer.templates.contains(&template.text) {
         return Ok(Value::DYNAMIC);
@@ -75,14 +81,10 @@ fn render(call: &Call, text: &str, name: &str) -> Result<Value> {
     evaluator.templates = outer.templates.iter().chain([&template.text]).cloned().collect();
     (evaluator.untaken, evaluator.secret) = (outer.untaken, outer.secret | call.marks);
     let value = evaluator.eval(&template.expr);
-    let marks = call.args[0].marks();
-    evaluator.finish(value.with_marks(marks | vars.marks())).map_err(|errors| {
-        // The errors show no secret variable, but they do show the template's name and parts of its text.
-        let error = FunctionError::new(explain(&errors, name, &template.sources));
+    evaluator.finish(value.with_marks(call.args[0].marks() | vars.marks())).map_err(|errors| {
         match evaluator.exhausted {
             true => FunctionError::limit(innermost_limit(&errors)),
-            false if marks | outer.secret == Marks::NONE => error.harmless(),
-            false => error,
+            false => about_template(call, FunctionError::new(explain(&errors, name, &template.sources))),
         }
     })
 }
@@ -93,7 +95,8 @@ fn innermost_limit(errors: &Diagnostics) -> String {
 }
 
 /// Every name must be given, even one in a branch that is not taken.
-fn check_vars(vars: &Value, template: &Template, name: &str) -> Result<()> {
+fn check_vars(call: &Call, template: &Template, name: &str) -> Result<()> {
+    let vars = &call.args[1];
     let entries = vars.entries().ok_or(FunctionError::argument(1, "a map or an object is required"))?;
     if let Some((key, _)) = entries.iter().find(|(key, _)| !is_identifier(key)) {
         return Err(FunctionError::argument(1, format!("{key:?} cannot be the name of a variable")));
@@ -101,9 +104,9 @@ fn check_vars(vars: &Value, template: &Template, name: &str) -> Result<()> {
     let Some(missing) = template.references.iter().find(|reference| vars.get(&reference.root).is_none()) else {
         return Ok(());
     };
-    let hint = did_you_mean(&missing.root, entries.iter().map(|(key, _)| key));
+    let hint = did_you_mean(&missing.root, entries.iter().map(|(key, _)| key).filter(|_| call.marks.is_empty()));
     let error = Diagnostic::error(format!("{:?} is not among the variables.{hint}", missing.root), "").at(missing.span);
-    Err(FunctionError::argument(1, explain(&error.into(), name, &template.sources)))
+    Err(about_template(call, FunctionError::argument(1, explain(&error.into(), name, &template.sources))))
 }
 
 struct Vars<'a> {

@@ -1,2 +1,5 @@
 mod cases;
+mod constraints;
+mod decode;
+mod references;
 mod scope;

@@ -120,7 +120,8 @@ fn product(call: &Call) -> Result<Value> {
 /// The peers bound the length only while it is small, and not zero.
 fn product_length(args: &[Value]) -> Refinements {
     let most = args.iter().try_fold(1, |product, arg| {
-        Some(product * arg.length_range().1.filter(|most| *most <= 1024)?).filter(|product| (1..=2048).contains(product))
+        Some(product * arg.length_range().1.filter(|most| *most <= 1024)?)
+            .filter(|product| (1..=2048).contains(product))
     });
     Refinements { min_length: usize::from(most.is_some()), max_length: most, ..Refinements::NONE }
 }
