@@ -41,14 +41,16 @@ map: {} ¦ { a = 1 } ¦ { a = "x", b = 2 } ¦ { a = null } ¦ { a = [1], b = ["x
 map: tomap({ a = "x", c = "y" }) ¦ tomap({ b = 1 }) ¦ tomap({ a = ["x"], b = ["x", "y"] }) ¦ { a = "you", b = [1, 2] }
 pattern: "a" ¦ "[a-c]+" ¦ "(\\w)(x)?" ¦ "(?P<k>\\w+)\\W(?P<v>.*)" ¦ "^" ¦ "b*" ¦ "(?i)h(?:e|é)" ¦ "\\b\\w" ¦ "\\s|\\d"
 pattern: "(" ¦ "a{2}" ¦ "a{,2}" ¦ "[[:alpha:]]\\z" ¦ "\\pL\\PL" ¦ "[^\\W_]+?" ¦ "(?m)^.$" ¦ "(a)(?P<n>b)" ¦ "\\Q.\\E"
-pattern: "[]a[]" ¦ "[a&&b~~-]" ¦ "\\<" ¦ "a**" ¦ "(?s)x.y" ¦ "\\x61|\\142" ¦ "(?x)a" ¦ "[\\d-z]" ¦ "\\B." ¦ "(?U)a+" ¦ "}"
+pattern: "[]a[]" ¦ "[a&&b~~-]" ¦ "\\<" ¦ "a**" ¦ "(?s)x.y"
+pattern: "\\x61|\\142" ¦ "(?x)a" ¦ "[\\d-z]" ¦ "\\B." ¦ "(?U)a+" ¦ "}"
 replacement: "" ¦ "-" ¦ "$1" ¦ "<$0>" ¦ "$${1}x$1x" ¦ "$k=$v" ¦ "$$ $" ¦ "$01$9"
 prefix: "10.0.0.0/8" ¦ "192.168.1.77/24" ¦ "10.1.2.0/31" ¦ "fd00:fd12::/56" ¦ "0.0.0.0/0" ¦ "010.0.0.0/16" ¦ "10.0.0.1"
 time: "2020-02-29T12:00:00Z" ¦ "1999-12-31T23:59:59+05:30" ¦ "2021-01-01T00:00:00.5-08:00" ¦ "2021-02-30T00:00:00Z"
 duration: "1h" ¦ "-90m" ¦ "1.5s" ¦ "24h1m1s" ¦ "1d" ¦ "0"
 layout: "YYYY-MM-DD" ¦ "EEE, DD MMM YY hh:mm:ss ZZZ" ¦ "H:m AA 'o''clock' Z" ¦ "MMMM EEEE ZZZZZ ZZZZ" ¦ "YYY" ¦ "x"
 json: "1" ¦ "null" ¦ "[1, \"a\", null]" ¦ "{\"a\": {\"b\": 1.50}}" ¦ "{" ¦ "\"\\u00e9\"" ¦ "1e400" ¦ "[] []"
-yaml: "a: 1" ¦ "- a\n- yes\n- 0x1F\n- ~" ¦ "a: &x [1]\nb: *x" ¦ "" ¦ "2001-01-01" ¦ "a: |\n  x\n  y\n" ¦ "a: [" ¦ "1_000"
+yaml: "a: 1" ¦ "- a\n- yes\n- 0x1F\n- ~" ¦ "a: &x [1]\nb: *x" ¦ ""
+yaml: "2001-01-01" ¦ "a: |\n  x\n  y\n" ¦ "a: [" ¦ "1_000"
 csv: "a,b\n1,2\n" ¦ "a\n" ¦ "a,a\n1,2" ¦ "a,b\n\"x,\"\"y\",\r\n" ¦ "a,b\n1" ¦ ""
 base64: "YQ==" ¦ "" ¦ "aMOpbGxv" ¦ "YQ" ¦ "/w==" ¦ "YQBiAA=="
 encoding: "UTF-8" ¦ "UTF-16LE" ¦ "utf-16be" ¦ "ISO-8859-1" ¦ "windows-1252" ¦ "GBK" ¦ "none"
@@ -63,9 +65,11 @@ string: var.string ¦ "pre-${var.string}" ¦ tostring(null) ¦ var.ephemeral ¦ 
 number: var.number ¦ tonumber(null) ¦ (var.bool ? 1 : 3) ¦ length(var.list) ¦ (1 / 0) ¦ length("abc")
 bool: var.bool ¦ tobool(null) ¦ (var.string == "") ¦ "false"
 list: var.list ¦ var.set ¦ var.tuple ¦ var.objects ¦ tolist(null) ¦ (false ? tolist(["a"]) : null) ¦ [var.any]
-list: ["a", var.string] ¦ toset(["a", var.string]) ¦ toset([var.string]) ¦ (var.bool ? tolist(["a"]) : tolist(["b", "c"]))
+list: ["a", var.string] ¦ toset(["a", var.string])
+list: toset([var.string]) ¦ (var.bool ? tolist(["a"]) : tolist(["b", "c"]))
 list: ["a", sensitive("s")] ¦ tolist([var.ephemeral, "a"]) ¦ (false ? ["a"] : null)
-map: var.map ¦ var.object ¦ tomap(null) ¦ (false ? tomap({ a = "x" }) : null) ¦ { a = var.any } ¦ { a = var.string, b = 1 }
+map: var.map ¦ var.object ¦ tomap(null)
+map: (false ? tomap({ a = "x" }) : null) ¦ { a = var.any } ¦ { a = var.string, b = 1 }
 map: { a = sensitive(1), b = 2 } ¦ tomap({ a = var.ephemeral }) ¦ (false ? { a = 1 } : null)
 """)
 BASE_KINDS = {"int": "number", "strings": "list", "numbers": "list", "bools": "list"}
@@ -74,7 +78,8 @@ FORMS = table(r"""
 string: "${<scalar>}" ¦ "a${<scalar>}b" ¦ "${<scalar>}${<scalar>}" ¦ "%{ if <bool> }${<scalar>}%{ else } n %{~ endif }"
 string: "%{ for k, v in <collection> }${k}=${v},%{ endfor }" ¦ tostring(<scalar>) ¦ join(<string>, <strings><strings*>)
 string: upper(<string>) ¦ lower(<string>) ¦ title(<string>) ¦ chomp(<string>) ¦ trimspace(<string>) ¦ strrev(<string>)
-string: trim(<string>, <string>) ¦ trimprefix(<string>, <string>) ¦ trimsuffix(<string>, <string>) ¦ join(",", <strings>)
+string: trim(<string>, <string>) ¦ trimprefix(<string>, <string>)
+string: trimsuffix(<string>, <string>) ¦ join(",", <strings>)
 string: substr(<string>, <int>, <int>) ¦ indent(<int>, <string>) ¦ replace(<string>, <string>, <string>)
 string: replace(<string>, "/${<pattern>}/", <replacement>) ¦ format("<verb>", <scalar>) ¦ format("x<verb>y", <number>)
 string: format("<verb>|<verb>", <int>, <any>) ¦ format("%v %#v %%", <any>, <any>) ¦ format(<string><any*>)
@@ -106,7 +111,8 @@ strings: cidrsubnets(<prefix><int*>) ¦ tolist(<strings>) ¦ toset(<strings>) ¦
 numbers: [<number><number*>] ¦ range(<int>) ¦ range(<int>, <int>) ¦ range(<int>, <int>, <number>) ¦ tolist(<numbers>)
 bools: [<bool><bool*>]
 list: <strings> ¦ <numbers> ¦ [<any><any*>] ¦ [<list><list*>] ¦ [<map><map*>] ¦ tolist(<list>) ¦ toset(<list>)
-list: [for v in <collection> : v] ¦ [for k, v in <collection> : [k, v] if <bool>] ¦ [for v in <list> : <any> if v != null]
+list: [for v in <collection> : v]
+list: [for k, v in <collection> : [k, v] if <bool>] ¦ [for v in <list> : <any> if v != null]
 list: <any>[*] ¦ <list>[*].a ¦ <list>[*][0] ¦ (<list>.*.a) ¦ concat(<list><list*>) ¦ flatten(<list>) ¦ distinct(<list>)
 list: reverse(<list>) ¦ slice(<list>, <int>, <int>) ¦ chunklist(<list>, <int>) ¦ coalescelist(<list><list*>)
 list: values(<map>) ¦ matchkeys(<list>, <strings>, <strings>) ¦ setunion(<list><list*>) ¦ setsubtract(<list>, <list>)
@@ -114,7 +120,8 @@ list: setintersection(<list><list*>) ¦ setproduct(<list>, <list>) ¦ setproduct
 list: concat(tolist(<list>), tolist(<list>)) ¦ tolist([<map>, <map>]) ¦ toset([<list>, <list>])
 map: { a = <any>, b = <any> } ¦ { (<key>) = <any>, (<key>) = <scalar> } ¦ tomap(<map>) ¦ merge(<map><map*>)
 map: { for k, v in <collection> : k => v } ¦ { for v in <list> : <key> => v... if <bool> } ¦ merge(<list>...)
-map: zipmap(<strings>, <list>) ¦ zipmap([<key>, <key>], [<any>, <any>]) ¦ transpose(<map>) ¦ tomap({ a = <any>, b = <any> })
+map: zipmap(<strings>, <list>) ¦ zipmap([<key>, <key>], [<any>, <any>])
+map: transpose(<map>) ¦ tomap({ a = <any>, b = <any> })
 any: <list>[<int>] ¦ <map>[<key>] ¦ <map>.a ¦ element(<list>, <int>) ¦ one(<list>) ¦ lookup(<map>, <key>)
 any: lookup(<map>, <key>, <any>) ¦ coalesce(<any><any*>) ¦ (<bool> ? <any> : <any>) ¦ regex(<pattern>, <string>)
 any: jsondecode(<json>) ¦ jsondecode(jsonencode(<any>)) ¦ yamldecode(<yaml>) ¦ yamldecode(yamlencode(<any>))
