@@ -20,7 +20,7 @@ pub enum PlanMode {
     RefreshOnly,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub mode: PlanMode,
     pub timestamp: DateTime<Utc>,

@@ -1,8 +1,10 @@
 //! Where objects are put by name, a delete removes whatever has the name. This finds the objects that went that way.
 
-use rustc_hash::FxHashMap;
-use terrane_plan::{Action, Change, Event, Operation, Recovery};
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_config::address::{InstanceAddr, Mode, ProviderAddr};
+use terrane_plan::{Event, Operation, Recovery};
 use terrane_provider::Object as Live;
+use terrane_syntax::{Diagnostic, Name};
 
 use super::Applier;
 use super::write::{Unwritten, Write};
@@ -21,16 +23,23 @@ impl<'a> Applier<'a> {
             return;
         }
         let names: TakenNames = deleted.iter().map(|(_, identity)| identity.clone()).collect();
-        let kept = self.plan.changes.iter().filter(|change| matches!(change.action, Action::NoOp | Action::Update));
-        let namesakes =
-            kept.filter(|change| names.contains(Identity::of(&change.addr.resource.type_name, &change.before)));
-        concurrently(namesakes.map(|change| self.check_kept(change))).await;
+        let types: FxHashSet<&Name> = deleted.iter().map(|(id, _)| &work.items[*id].block.resource.type_name).collect();
+        let created: FxHashSet<&InstanceAddr> = work.creates().map(|(_, item)| &item.change.addr).collect();
+        let kept = self.plan.prior_state.instances().iter().filter(|(addr, instance)| {
+            addr.resource.mode == Mode::Managed
+                && types.contains(&addr.resource.type_name)
+                && !created.contains(addr)
+                && self.walk.is_connected(&instance.provider)
+                && names.contains(self.stored_identity(addr, &instance.provider))
+        });
+        concurrently(kept.map(|(addr, instance)| self.check_kept(addr, &instance.provider))).await;
 
         let mut lookalikes = Lookalikes::new(deleted);
         let mut last_delete: FxHashMap<usize, Option<u64>> = FxHashMap::default();
         let exposed = work.creates().filter(|(id, item)| {
             let Some(created_at) = self.progress[*id].borrow().created_at else { return false };
-            let identity = self.stored_identity(item.change).or_else(|| item.new_identity());
+            let identity =
+                self.stored_identity(&item.change.addr, &item.change.provider).or_else(|| item.new_identity());
             identity.map(|own| lookalikes.groups_like(&own)).into_iter().flatten().any(|group| {
                 let ends =
                     || lookalikes.group(group).iter().map(|&id| self.progress[id].borrow().deleted_at).max().flatten();
@@ -41,9 +50,9 @@ impl<'a> Applier<'a> {
     }
 
     /// Names that were unknown in the plan are known by now.
-    fn stored_identity(&self, change: &Change) -> Option<Identity> {
-        let schema = self.walk.schema(&change.provider.source, &change.addr.resource, Default::default()).ok()?;
-        Identity::of(&schema.name, &decode_stored(&schema, self.state.borrow().current(&change.addr)?)?)
+    fn stored_identity(&self, addr: &InstanceAddr, provider: &ProviderAddr) -> Option<Identity> {
+        let schema = self.walk.schema(&provider.source, &addr.resource, Default::default()).ok()?;
+        Identity::of(&schema.name, &decode_stored(&schema, self.state.borrow().current(addr)?)?)
     }
 
     fn current(&self, subject: &Subject<'_>) -> Option<Live> {
@@ -52,19 +61,16 @@ impl<'a> Applier<'a> {
     }
 
     /// An object that was to stay cannot be made again, because the plan did not say so.
-    async fn check_kept(&self, change: &Change) -> Outcome {
-        if !self.walk.is_connected(&change.provider) {
-            return Ok(());
-        }
-        let node = self.walk.graph.resources.get(&change.addr.config()).copied();
-        let subject = Subject::stored(self.walk, &change.addr, None, &change.provider, node)?;
+    async fn check_kept(&self, addr: &InstanceAddr, provider: &ProviderAddr) -> Outcome {
+        let node = self.walk.graph.resources.get(&addr.config()).copied();
+        let subject = Subject::stored(self.walk, addr, None, provider, node)?;
         let Some(live) = self.current(&subject) else { return Ok(()) };
         if !subject.read(&mut subject.slot(0).await?, &live).await.is_gone() {
             return Ok(());
         }
         let detail = format!(
             "This apply deleted an object of the same name as {}, and the two were one. Apply again to create it.",
-            change.addr
+            addr
         );
         Err(subject.fail("Object deleted along with its namesake", detail))
     }
@@ -102,12 +108,7 @@ impl<'a> Applier<'a> {
                     "{} was created again with a new id. Apply again to update what refers to it.",
                     subject.addr
                 );
-                self.walk.warn(
-                    subject.place(
-                        terrane_syntax::Diagnostic::warning("Object created again", detail),
-                        &Default::default(),
-                    ),
-                );
+                self.walk.warn(subject.place(Diagnostic::warning("Object created again", detail), &Default::default()));
                 Ok(())
             }
             Ok(_) => Ok(()),

@@ -59,6 +59,7 @@ fn named<'v>(family: &str, value: &'v Value) -> impl Iterator<Item = (&'static s
 }
 
 /// Tells whether an object's names are known to equal those of one in a set.
+#[derive(Default)]
 pub(crate) struct TakenNames(FxHashSet<Identity>);
 
 impl TakenNames {

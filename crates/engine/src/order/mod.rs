@@ -2,6 +2,7 @@
 //!
 //! `docs/recovery.md` states the five rules that the edges stand for.
 
+mod awaited;
 mod edges;
 mod families;
 mod give_way;
@@ -14,11 +15,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::When;
 use terrane_config::address::{ConfigResource, Key};
-use terrane_plan::{Action, Change, Deferred, Edge, Operation, Plan};
-use terrane_state::{Object, State};
+use terrane_plan::{Action, Change, Edge, Operation, Plan};
+use terrane_state::Object;
 
 use crate::dag::Dag;
 use crate::graph::{Graph, NodeId, passed_over};
+pub(crate) use awaited::Awaited;
 use holding::Handles;
 pub(crate) use identity::{Identity, Lookalikes, TakenNames, names};
 
@@ -113,7 +115,7 @@ impl<'a> Work<'a> {
         let changes = plan.changes.iter().filter(|change| !matches!(change.action, Action::NoOp | Action::Open));
         let passed_over = passed_over(graph, plan);
         let changes = changes.filter(|change| change.deposed.is_some() || !passed_over.contains(&change.addr));
-        let awaited = awaited_blocks(&plan.prior_state, &plan.deferred);
+        let awaited = Awaited::new(&plan.changes, &plan.prior_state, &plan.deferred);
         let items = changes.map(|change| {
             let block = change.addr.config();
             let node = graph.resources.get(&block).copied();
@@ -126,7 +128,8 @@ impl<'a> Work<'a> {
                 }
                 action => action == Action::CreateThenDelete,
             };
-            Item { change, awaits_round: awaited.contains(&block), block, node, stored, late, releasers: Vec::new() }
+            let awaits_round = awaited.waits(&block, &change.before);
+            Item { change, awaits_round, block, node, stored, late, releasers: Vec::new() }
         });
         let mut work = Self { graph, active, items: items.collect(), recover: plan.recover };
         if work.recover {
@@ -259,13 +262,4 @@ impl<'a> Work<'a> {
         self.items.iter().enumerate().for_each(|(id, item)| blocks.entry(&item.block).or_default().push(id));
         blocks
     }
-}
-
-/// The blocks that deferred objects depend on. A later round may release their objects, so deletes wait for it.
-pub(crate) fn awaited_blocks<'s>(state: &'s State, deferred: &Deferred) -> FxHashSet<&'s ConfigResource> {
-    if deferred.is_empty() {
-        return FxHashSet::default();
-    }
-    let waiting = state.instances().iter().filter(|(addr, _)| deferred.resources.binary_search(&addr.config()).is_ok());
-    waiting.flat_map(|(_, instance)| instance.objects()).flat_map(|(_, object)| &*object.dependencies).collect()
 }

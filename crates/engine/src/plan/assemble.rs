@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use terrane_config::address::{InstanceAddr, Key};
-use terrane_plan::{Action, Change, Deferred, OutputChange, Plan, PlanMode};
+use terrane_plan::{Action, Deferred, OutputChange, Plan, PlanMode};
 use terrane_state::{Output, State};
 use terrane_syntax::{Diagnostic, Name};
 use terrane_value::{Marks, Value};
 
 use super::Planner;
 use crate::graph::{Kind, NodeId, ROOT};
-use crate::order::{Identity, TakenNames, Work, awaited_blocks};
+use crate::order::{Awaited, Work};
 use crate::walk::Checks;
 use crate::{Console, Planned};
 
@@ -24,7 +24,12 @@ impl<'e> Planner<'e, '_> {
         let (mut prior_state, deferred) = (self.state.take(), self.deferred(completed));
         let outputs = self.outputs(completed, &mut prior_state);
         let (mut changes, mut drift) = (self.changes.take(), self.drift.take());
-        hold_back_deletes(&mut changes, &prior_state, &deferred);
+        if !deferred.is_empty() {
+            let awaited = Awaited::new(&changes, &prior_state, &deferred);
+            changes.retain(|change| {
+                change.action != Action::Delete || !awaited.waits(&change.addr.config(), &change.before)
+            });
+        }
         changes.sort_by(|one, other| (&one.addr, &one.deposed).cmp(&(&other.addr, &other.deposed)));
         drift.sort_by(|one, other| one.addr.cmp(&other.addr));
         let mut vanished = self.reads.take().vanished;
@@ -175,21 +180,6 @@ impl<'e> Planner<'e, '_> {
             self.walk.warn(Diagnostic::warning("Nothing matches -gone", format!("The state has no object at {addr}.")));
         }
     }
-}
-
-/// Leaves to a later round the deletes that deferred work may bear on, unless a create in this one needs the name.
-fn hold_back_deletes(changes: &mut Vec<Change>, state: &State, deferred: &Deferred) {
-    let awaited = awaited_blocks(state, deferred);
-    if awaited.is_empty() {
-        return;
-    }
-    let identity = |change: &Change, value: &Value| Identity::of(&change.addr.resource.type_name, value);
-    let creates = changes.iter().filter(|change| change.action.creates());
-    let taken: TakenNames = creates.filter_map(|change| identity(change, &change.after)).collect();
-    changes.retain(|change| {
-        let waits = change.action == Action::Delete && awaited.contains(&change.addr.config());
-        !waits || taken.contains(identity(change, &change.before))
-    });
 }
 
 /// The state keeps no null outputs.

@@ -129,6 +129,9 @@ impl<'e, 'o> Planner<'e, 'o> {
         if self.walk.prepare(&self.before).await.is_err() || self.walk.has_errors() {
             return nothing;
         }
+        if self.walk.root_variables().is_err() {
+            return nothing;
+        }
         let selected = self.select();
         let walk = &self.walk;
         let is_included = |addr: &InstanceAddr| self.selection.names(addr) || self.is_in_scope(addr);

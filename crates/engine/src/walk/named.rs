@@ -8,10 +8,18 @@ use terrane_value::{Marks, Value};
 
 use super::{Each, ModuleInstance, Phase, Rules, Walk};
 use crate::Outcome;
-use crate::graph::NodeId;
+use crate::graph::{NodeId, ROOT};
 
 impl Walk<'_> {
+    /// Takes in what the user has set, so that a mistake there stops a plan before any provider is asked anything.
+    pub fn root_variables(&self) -> Outcome {
+        super::all(self.graph.modules[ROOT].variables.values().filter_map(|&id| self.visit_at_once(id)))
+    }
+
     pub(super) fn variable(&self, id: NodeId, home: &Rc<ModuleInstance>, variable: &Variable) -> Outcome {
+        if home.value(id).is_some() {
+            return Ok(());
+        }
         let name = || home.qualify(format_args!("var.{}", variable.name));
         let given = self.given(home, variable)?;
         let span = given.as_ref().map(|(_, span)| *span).filter(|span| !span.is_nowhere()).unwrap_or(variable.span);
