@@ -1,0 +1,9 @@
+//! Whole runs of the engine, in memory and on a paused clock.
+
+mod cloud;
+mod designs;
+mod order;
+mod recovery;
+mod rounds;
+mod simulator;
+mod world;
