@@ -126,9 +126,19 @@ def scenario_s3(engine: Path) -> None:
         work.env |= aws
         bucket = f"{aws['AWS_ENDPOINT_URL']}/modules"
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        for url, body in ((bucket, b""), (f"{bucket}/team/box.zip", zipped(module("bucket")))):
+        loose = {f"{bucket}/loose/{name}": text.encode() for name, text in module("folder").items()}
+        for url, body in {bucket: b"", f"{bucket}/team/box.zip": zipped(module("bucket")), **loose}.items():
             direct.open(urllib.request.Request(url, body, {"Content-Type": "application/zip"}, method="PUT")).close()
-        call(work, calls := {f"s3::{bucket}/team/box.zip//inner": "bucket"})
+        call(work, calls := {f"s3::{bucket}/team/box.zip//inner": "bucket", f"s3::{bucket}/loose": "over folder"})
+        work.init()
+        expect_texts(work, calls)
+
+
+def scenario_gcs(engine: Path) -> None:
+    with registry() as server, server.workspace(engine) as work:
+        work.env["STORAGE_EMULATOR_HOST"] = server.url
+        server.routes["/storage/v1/b/modules/o/team%2Fbox.zip"] = Reply(zipped(module("bucket")))
+        call(work, calls := {"gcs::https://www.googleapis.com/storage/v1/modules/team/box.zip": "over bucket"})
         work.init()
         expect_texts(work, calls)
 

@@ -20,4 +20,5 @@ def scenario_the_archive_applies_its_example(engine: Path) -> None:
         work.apply()
         work.expect_settled()
         work.env["COMP_LINE"] = "terrane providers lock -pla"
-        expect(work.ok().stdout.split() == ["-platform"], "a flag is not completed")
+        offered = work.ok("terrane", "-pla", "lock").stdout.split()  # The arguments that bash passes.
+        expect(offered == ["-platform"], f"the completions are {offered}")

@@ -169,12 +169,12 @@ impl Output<'_> {
     }
 }
 
-fn inside(name: &Path) -> Result<PathBuf> {
+pub fn inside(name: &Path) -> Result<PathBuf> {
     let steps = name.components().filter(|step| *step != Component::CurDir);
     if steps.clone().all(|step| matches!(step, Component::Normal(_))) {
         Ok(steps.collect())
     } else {
-        Err(invalid!("the archive entry {name:?} leads outside its folder"))
+        Err(invalid!("the entry {name:?} leads outside its folder"))
     }
 }
 

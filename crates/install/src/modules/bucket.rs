@@ -1,4 +1,4 @@
-//! Archives in S3 and Google Cloud Storage. Signing in is the state backends' job, so the caller supplies it.
+//! Archives and folders in S3 and Google Cloud Storage. Signing in is the state backends' job, so the caller supplies it.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +25,10 @@ pub enum BucketObject {
     },
 }
 
-pub type Buckets<'a> = &'a dyn Fn(BucketObject) -> LocalBoxFuture<'static, Result<Vec<u8>, String>>;
+/// Names and contents: one object with the empty name, or all those in a folder.
+pub type Files = Vec<(String, Vec<u8>)>;
+
+pub type Buckets<'a> = &'a dyn Fn(BucketObject) -> LocalBoxFuture<'static, Result<Files, String>>;
 
 impl BucketObject {
     pub(super) fn in_s3(url: &Url) -> Result<Self> {

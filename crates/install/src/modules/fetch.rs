@@ -59,17 +59,32 @@ pub async fn fetch(client: &Client<'_>, buckets: Buckets<'_>, package: &Remote, 
                 (package, subdir) = (next, source::join(&inner, &subdir));
                 continue;
             }
-            ("s3" | "gcs", Some(format)) => {
+            ("s3" | "gcs", _) => {
                 let object = if getter == "s3" { BucketObject::in_s3(&url)? } else { BucketObject::in_gcs(&url)? };
-                fs::write(&saved, buckets(object).await.map_err(crate::Error::Invalid)?).at(&saved)?;
-                unpack(&saved, format).await?;
+                match (&buckets(object).await.map_err(crate::Error::Invalid)?[..], format) {
+                    ([(name, contents)], Some(format)) if name.is_empty() => {
+                        fs::write(&saved, contents).at(&saved)?;
+                        unpack(&saved, format).await?;
+                    }
+                    (objects, None) if objects.iter().all(|(name, _)| !name.is_empty()) => {
+                        save_folder(objects, &target)?
+                    }
+                    _ => return Err(invalid!("it must be either a folder, or an archive such as a .zip")),
+                }
             }
-            ("s3" | "gcs", None) => return Err(invalid!("a module in a bucket must be an archive, such as a .zip")),
             (other, _) => return Err(invalid!("terrane does not support {other} sources")),
         }
         return if subdir.is_empty() { Ok(target) } else { Ok(target.join(find_subdir(&target, &subdir)?)) };
     }
     Err(invalid!("its address refers to another more than {MAX_REFERRALS} times"))
+}
+
+fn save_folder(objects: &[(String, Vec<u8>)], target: &Path) -> Result<()> {
+    objects.iter().try_for_each(|(name, contents)| {
+        let path = target.join(archive::inside(Path::new(name))?);
+        files::create_parent(&path)?;
+        fs::write(&path, contents).at(&path)
+    })
 }
 
 /// Checks that the folder is in the package. A step that is `*`, as registries use for the one folder at the top of

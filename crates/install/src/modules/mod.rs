@@ -8,7 +8,7 @@ mod registry;
 mod source;
 mod vcs;
 
-pub use bucket::{BucketObject, Buckets};
+pub use bucket::{BucketObject, Buckets, Files};
 pub use install::{Installer, copy_into};
 pub use manifest::Manifest;
 pub use source::Source;

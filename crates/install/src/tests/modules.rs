@@ -1,12 +1,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use futures::future::{self, LocalBoxFuture};
 use terrane_config::address::ModulePath;
 use terrane_config::{Dialect, Locator, ModuleRequest};
 use terrane_syntax::{Diagnostics, Span};
 
 use super::{Home, Server, assert_mentions, zip};
-use crate::modules::{Installer, Source};
+use crate::modules::{BucketObject, Files, Installer, Source};
 use crate::{Client, Manifest, Settings};
 
 fn locate(locator: &dyn Locator, name: &str, source: &str, version: &str) -> Result<PathBuf, Diagnostics> {
@@ -20,10 +21,17 @@ fn locate(locator: &dyn Locator, name: &str, source: &str, version: &str) -> Res
     })?)
 }
 
+/// An S3 object is an archive. A GCS folder holds one file, named like the bucket with `/` for `_`.
+fn in_bucket(object: BucketObject) -> LocalBoxFuture<'static, Result<Files, String>> {
+    Box::pin(future::ok(vec![match object {
+        BucketObject::S3 { .. } => (String::new(), zip(&[("main.tf", "in a bucket")])),
+        BucketObject::Gcs { bucket, .. } => (bucket.replace('_', "/"), b"in a folder".to_vec()),
+    }]))
+}
+
 async fn install(home: &Home, settings: &Settings, calls: &[(&str, &str, &str)]) -> Result<Vec<PathBuf>, Diagnostics> {
     let (client, data_dir) = (Client::new(settings, home), home.path("data"));
-    let installer =
-        Installer::new(&client, &|_| Box::pin(async { Ok(zip(&[("main.tf", "in a bucket")])) }), &data_dir, false);
+    let installer = Installer::new(&client, &in_bucket, &data_dir, false);
     let load = |locator: &dyn Locator| {
         let found: Vec<_> =
             calls.iter().map(|(name, source, version)| locate(locator, name, source, version)).collect();
@@ -75,6 +83,8 @@ async fn bad_sources_are_refused_and_leave_nothing() {
         ("~/m.zip", "1.0.0", "Only a module from a registry"),
         ("~/m.zip//absent", "", "no folder \"absent\""),
         (&format!("~/m.zip?checksum=sha256:{}", "0".repeat(64)), "", "wrong checksum"),
+        ("www.googleapis.com/storage/v1/.._main.tf/m", "", "leads outside"),
+        ("s3::https://s3.amazonaws.com/b/m.txt", "", "either a folder, or an archive"),
         ("~/local", "", "a path on this machine"),
         ("~/loop", "", "more than 10 times"),
     ] {
@@ -102,11 +112,16 @@ async fn each_package_is_fetched_once_and_found_again() {
         r#"host "registry.opentofu.org" {{ services = {{ "modules.v1" = "{}/v1" }} }}"#,
         server.url
     ));
-    let calls = [("x", "a/b/c", "~> 1.0"), ("y", "a/b/c//inner", "~> 1.0"), ("z", &format!("{}/page", server.url), "")];
+    let calls = [
+        ("x", "a/b/c", "~> 1.0"),
+        ("y", "a/b/c//inner", "~> 1.0"),
+        ("z", &format!("{}/page", server.url), ""),
+        ("g", "www.googleapis.com/storage/v1/main.tf/m", ""),
+    ];
 
     let dirs = install(&home, &settings, &calls).await.unwrap();
     let texts: Vec<_> = dirs.iter().map(|dir| fs::read_to_string(dir.join("main.tf")).unwrap()).collect();
-    assert_eq!(texts, ["outer", "inner", "in a bucket"]);
+    assert_eq!(texts, ["outer", "inner", "in a bucket", "in a folder"]);
     assert_eq!(server.take_requests().len(), 4);
     assert_eq!(install(&home, &settings, &calls).await.unwrap(), dirs);
     assert_eq!(server.take_requests().len(), 0);
