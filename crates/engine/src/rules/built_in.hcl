@@ -82,7 +82,8 @@ phrases {
     "busy", "(is|are|currently|temporarily|resource|object|database|config|configuration) locked", "locked by", "lock (is )?(held|timeout|wait|contention|conflict)",
     "(acquire|obtain|get|take|acquiring) (an? |the )?(\\w+ ){0,2}lock", "deadlock", "could not serialize", "serialization failure", "optimistic lock\\w*",
     "e ?tag", "fingerprint .. (match|invalid|stale)", "invalid fingerprint", "condition not met", "object has been modified", "(version|revision|edit|write|update) (conflict|mismatch)",
-    "(stale|outdated) (\\w+ )?(version|revision|object|data)", "operation (was )?aborted", "code aborted", "at the same time .. (retry|try again)", "one .. at a time", "<423>",
+    "(stale|outdated) (\\w+ )?(version|revision|object|data)", "operation (was )?aborted", "code aborted", "at the same time .. (retry|try again)", "one .. at a time", "<423>", "concurrency (conflict|error|exception|violation)",
+    "in transition", "pending (update|create|delete)", "(can not|could not|unable to|failed to) lock", "already being \\w+ed", "superseded",
   ]
 
   # A state that may pass, or may not.
@@ -103,7 +104,7 @@ phrases {
   operation_failed = [
     "work ?request .. (failed|did not succeed)", "(unexpected|reached|entered|ended in|terminal|final) (\\w+ )?(state|status) (\\w+ )?(failed|failure|error|errored)",
     "(operation|job|task|action|deployment|provisioning|activity|workflow) ((<name>|<self>|\\d+) )?((has|was) )?(finished|completed|ended|terminated) (with|in|as) .. (failed|failure|errors?)",
-    "(async|asynchronous|long running|background) (operation|job|task) .. failed", "(operation|job|task) (<name>|\\d+) (has )?failed",
+    "(async|asynchronous|long running|background) (operation|job|task) .. failed", "(operation|job|task|action) (<name>|\\d+) (has )?failed",
     "polling failed .. status failed", "(provisioning|lifecycle|operation|job|task|failed|with|in) (state|status) (is )?failed", "(entered|is in|went into) (an? |the )?(failed|error) (state|status)",
   ]
 
@@ -122,7 +123,7 @@ phrases {
 
   # For most types this is a second step of the create, but for `joining_types` it is the create itself.
   second_step = [
-    "(^|error |failed |unable |not )(to )?(set|setting|attach\\w*|enabl\\w+|modify\\w*|updat\\w+|reboot\\w*|start|starting|configur\\w+|associat\\w+|add|adding|put|putting|assign\\w*|apply\\w*)",
+    "(^|error |failed |unable |could not )(to )?(set|setting|attach\\w*|enabl\\w+|modify\\w*|updat\\w+|reboot\\w*|start|starting|configur\\w+|associat\\w+|add|adding|put|putting|assign\\w*|apply\\w*)",
   ]
 
   joining_types = [
@@ -201,7 +202,9 @@ rule "in-use" {
     "(is|are|still|currently|it|while|has|have|more) (\\w+ ){0,2}(attached|associated|assigned|bound|linked|mapped|connected|mounted|allocated)", "(attached|associated|assigned|bound|linked) (to|with) .. (can not|first|before)",
     "(refers?|referring|referencing|references|pointing|points) (to )?(it|this|the|<self>)", "(uses?|using) (\\w+ ){0,2}(it|this|<self>)", "references? (from|to|by|exists?)", "still (an? )?members? of", "can not be (deleted|removed) while .. (active|exists?|present|running)", "(have|has) an? (\\w+ )?allocation", "still (uses?|using|has|have|contains?|holds?|owns?|refers?|references?|exists? (in|on|under))",
     "(detach|remove|delete|disassociate|unassign|unbind|unlink|release) .. (first|before (deleting|removing|you))", "must (first )?be (\\w+ or )?(detached|removed|deleted|disassociated|unassigned)",
-    "nested resources", "is (a )?(member|part) of", "is the default", "being accessed by", "owns (\\w+ )?objects", "reference (exists|count)", "non zero references?",
+    "nested resources", "used$", "active (connections|sessions)", "references the",
+    "can not (be )?(delete|remove|destroy|drop)\\w* .. (because|as|while|since|that|which|if|when) .. (has|have|contains?|exists?|uses?|used)",
+    "can not (delete|remove|destroy|drop) (\\w+ ){1,3}with \\w+s", "is (a )?(member|part) of", "is the default", "being accessed by", "owns (\\w+ )?objects", "reference (exists|count)", "non zero references?",
   ]
   unless = ["<40[13]> .. (denied|not authori[sz]ed|permission)", "access denied", "failed dependency"]
 }
@@ -214,6 +217,7 @@ rule "name-taken" {
     "(name|id|key|identifier|alias|email|username|slug|domain|title|label|path) .. (already (in use|used|being used)|is in use|is not available|not unique|must be unique|conflicts with an existing)",
     "<self> (is )?already (in use|used)", "not unique", "unique (constraint|violation)", "(same|this|that) name .. exists", "exists with (the )?(same|this|that)",
     "there is already an?", "already (has|have) an? .. (name|named|called)", "name (conflict|collision|unavailable|not available|exists)", "(resource|object|entity|user|record|entry|key|<self>) exists", "re ?use a name",
+    "exists (exception|error|fault)", "name (is )?in use", "already (in use|used) by (another|an existing) .. name",
   ]
   unless = ["(operation|update|task|job|deployment) .. (in progress|running|pending)", "being (deleted|terminated)", "duplicate (tag|value|argument|attribute|parameter|field|key in|keys|element)s?", "(if|whether|that|ensure|sure) .. exists"]
 }
@@ -307,6 +311,29 @@ rule "wrong-state" {
   class  = "busy"
   words  = ["@wrong_state"]
   unless = ["@denied", "(stopped|terminated|deleted|disabled|suspended|failed|archived) (state|status)", "incorrect instance state .. not in the", "(state|status) (is |of )?(stopped|terminated|deleted|disabled|suspended|failed|archived)", "temporary (credentials|file|directory|password)"]
+}
+
+# Status 409 with no better explanation means something else for each operation.
+
+rule "conflict-to-retry" {
+  class  = "busy"
+  words  = ["<409>", "conflict( exception)?"]
+  and    = ["try again", "please retry", "retry the"]
+  unless = ["@mistake", "conflicts with"]
+}
+
+rule "conflict-on-create" {
+  class      = "exists"
+  operations = ["create"]
+  words      = ["<409> conflict$", "<409>$", "conflict detected"]
+  unless     = ["@mistake", "conflicts with"]
+}
+
+rule "conflict-on-delete" {
+  class      = "in_use"
+  operations = ["delete"]
+  words      = ["<409> conflict$", "<409>$"]
+  unless     = ["@mistake", "@denied"]
 }
 
 # Missing objects.

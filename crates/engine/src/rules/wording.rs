@@ -27,9 +27,13 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is a tested constant")
 }
 
-/// Advice that a provider appends to every error, whatever its cause.
-static BOILERPLATE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?m)^\s*(Suggestion|Documentation|API Reference|Provider version|Service):.*$"));
+/// What a provider adds to every error, whatever its cause.
+static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?m)^\s*(Suggestion|Documentation|API Reference|Provider version|Service):.*$|exceeded maximum number of attempts, [0-9]+",
+    )
+});
+static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| regex(r"</?(span|div|h[1-6]|p|a|b|title|center|small)( [^<>]*)?>"));
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r#"(?<before>(?-u:\b)(?:GET|PUT|POST|PATCH|DELETE|HEAD|Get|Put|Post|Patch|Delete|URL|URI|url|uri|request to|endpoint):? ["'\[]?)/[^\s"'<>\]]*[^\s"'<>\]:,.]|[a-z]+://[^\s"'<>]*[^\s"'<>:,.)\]]"#,
@@ -81,8 +85,14 @@ impl Wording {
 
 /// Replaces addresses, and this object's id and name, with control characters that the tokenizer knows.
 fn marked(text: &str, failure: &Failure) -> String {
-    let text = text.replace(['\x01', '\x02', '\x03'], " ").replace("\\n", "\n").replace('\\', "").replace('’', "'");
+    let text = text
+        .replace(['\x01', '\x02', '\x03'], " ")
+        .replace("\\n", "\n")
+        .replace('\\', "")
+        .replace('’', "'")
+        .replace("n`t", "n't");
     let text = BOILERPLATE.replace_all(&text, "");
+    let text = HTML_TAG.replace_all(&text, "\n");
     let text = ADDRESS.replace_all(&text, |found: &Captures| {
         let before = found.name("before").map_or("", |before| before.as_str());
         match &found[0] {

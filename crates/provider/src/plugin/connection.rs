@@ -17,7 +17,7 @@ use super::grpc::{Channel, Failure, UNIMPLEMENTED};
 use super::handshake::{Address, Endpoint};
 use super::logs::LOGS;
 use super::output::Output;
-use super::process::Process;
+use super::process::{DYING, Process};
 use super::tls::Credentials;
 use super::wire::{self, Method, Protocol};
 use crate::{Origin, Problem};
@@ -168,15 +168,16 @@ async fn start(
     let name = source.rsplit('/').next().unwrap_or(source);
     let mut command = Command::new(executable);
     environment::prepare(&mut command, name, credentials, logs.is_some());
-    let (process, first_line) = Process::spawn(command, Output::new(&format!("provider.{name}"), logs))
+    let (process, mut first_line) = Process::spawn(command, Output::new(&format!("provider.{name}"), logs))
         .await
         .map_err(|error| format!("Running it failed: {error}."))?;
 
     let announced = async {
         tokio::select! {
             biased;
-            line = first_line => line.unwrap_or_default(),
-            _ = process.exited() => String::new(),
+            line = &mut first_line => line.unwrap_or_default(),
+            // The line may still be in the pipe, or a child of the plugin may be holding that open.
+            _ = process.exited() => timeout(DYING, first_line).await.map(Result::unwrap_or_default).unwrap_or_default(),
         }
     };
     let endpoint = match timeout(patience, announced).await {

@@ -12,6 +12,8 @@ mod launch;
 mod logs;
 mod output;
 mod process;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod wire;
 

@@ -23,7 +23,7 @@ const MAX_FIRST_LINE: u64 = 16 << 10;
 /// A socket's path holds about 100 bytes, and the folder and the plugin's file name need 40 of them.
 const MAX_TEMP_PATH: usize = 60;
 /// How long after its connection breaks a dying plugin may take to exit and to finish its last output.
-const DYING: Duration = Duration::from_secs(2);
+pub const DYING: Duration = Duration::from_secs(2);
 
 /// Without a terminal, a plugin gets its own process group, so that a CI runner's signal to our group cannot cut its
 /// calls short. With one it must stay in ours, or a credential helper that prompts would be stopped for reading it.

@@ -80,3 +80,70 @@ async fn with_agent(handle: &mut Handle<Client>, user: &str, agent: &Agent) -> R
     }
     Ok(false)
 }
+
+/// OpenSSH checks passwords against the machine's own accounts, so these use a server in this process.
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use russh::keys::ssh_key::private::Ed25519Keypair;
+    use russh::server::{Auth, Config, Handler, Response, run_stream};
+    use terrane_value::Value;
+    use tokio::net::TcpListener;
+
+    use super::super::connect::Link;
+    use super::super::{Result, Target};
+
+    struct Server {
+        prompts: bool,
+    }
+
+    impl Handler for Server {
+        type Error = russh::Error;
+
+        async fn auth_password(&mut self, user: &str, password: &str) -> Result<Auth, Self::Error> {
+            Ok(if !self.prompts && (user, password) == ("root", "right") { Auth::Accept } else { Auth::reject() })
+        }
+
+        async fn auth_keyboard_interactive<'a>(
+            &'a mut self,
+            _user: &str,
+            _submethods: &str,
+            response: Option<Response<'a>>,
+        ) -> Result<Auth, Self::Error> {
+            Ok(match response.and_then(|mut answers| answers.next()) {
+                Some(answer) if answer == "right" => Auth::Accept,
+                None if self.prompts => Auth::Partial {
+                    name: "".into(),
+                    instructions: "".into(),
+                    prompts: vec![("?".into(), false)].into(),
+                },
+                _ => Auth::reject(),
+            })
+        }
+    }
+
+    #[tokio::test]
+    async fn a_password_is_sent_or_typed_at_a_prompt() {
+        for (prompts, password) in [(false, "right"), (true, "right"), (false, "wrong"), (true, "wrong")] {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let port = i32::from(listener.local_addr().unwrap().port());
+            let mut config = Config::default();
+            config.keys = vec![Ed25519Keypair::from_seed(&[1; 32]).into()];
+            config.auth_rejection_time = Default::default();
+            tokio::spawn(
+                async move { run_stream(Arc::new(config), listener.accept().await?.0, Server { prompts }).await },
+            );
+
+            let block = [
+                ("host", "127.0.0.1".into()),
+                ("port", port.into()),
+                ("password", password.into()),
+                ("agent", false.into()),
+            ];
+            let outcome = Link::attempt(&Target::from_block(&Value::object(block)).unwrap()).await;
+            let refusal = (password == "wrong").then(|| format!("SSH authentication failed for root@127.0.0.1:{port}"));
+            assert_eq!(outcome.err().map(|error| error.to_string()), refusal);
+        }
+    }
+}

@@ -56,7 +56,7 @@ impl Link {
         Ok(link)
     }
 
-    async fn attempt(target: &Target) -> Result<Self> {
+    pub async fn attempt(target: &Target) -> Result<Self> {
         let Target { machine, bastion, proxy, .. } = target;
         let first = bastion.as_ref().unwrap_or(machine);
         let stream = match proxy {
