@@ -3,6 +3,8 @@
 mod cipher;
 mod config;
 mod keys;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

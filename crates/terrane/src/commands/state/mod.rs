@@ -28,30 +28,16 @@ const MOVE_FLAGS: &[Flag] = &[
     Flag::text("backup-out", "FILE", "Like -backup, for the file that -state-out names."),
 ];
 
-const LIST: Command = Command {
-    name: "state list",
-    summary: "List the resource instances in the state",
-    about: "Prints each instance's address, or only those within the given modules, resources or instances.",
-    operands: "[ADDRESS...]",
-    flags: &[&[Flag::text("id", "ID", "Only list objects with this \"id\" attribute.")], STATE_IN, VARIABLES],
-    example: "terrane state list module.network",
-    run: inspect::list,
-};
-
-const MOVE: Command = Command {
-    name: "state mv",
-    summary: "Give objects another address",
-    about: "Moves an instance, a resource or a module instance within the state. No real object changes. \
-            A \"moved\" block does the same as part of a reviewed plan.",
-    operands: "SOURCE DESTINATION",
-    flags: &[MOVE_FLAGS, STATE_IN, LOCK, VARIABLES, REMOTE_VERSION],
-    example: "terrane state mv aws_instance.old 'module.app.aws_instance.web[0]'",
-    run: moving::run,
-};
-
 pub const COMMANDS: &[Command] = &[
-    LIST,
-    Command { name: "state ls", summary: "The same as \"state list\"", ..LIST },
+    Command {
+        name: "state list",
+        summary: "List the resource instances in the state",
+        about: "Prints each instance's address, or only those within the given modules, resources or instances.",
+        operands: "[ADDRESS...]",
+        flags: &[&[Flag::text("id", "ID", "Only list objects with this \"id\" attribute.")], STATE_IN, VARIABLES],
+        example: "terrane state list module.network",
+        run: inspect::list,
+    },
     Command {
         name: "state show",
         summary: "Show one object in the state",
@@ -84,10 +70,26 @@ pub const COMMANDS: &[Command] = &[
         example: "terrane state push errored.tfstate",
         run: push::run,
     },
-    MOVE,
-    Command { name: "state move", summary: "The same as \"state mv\"", ..MOVE },
-    REMOVE,
-    Command { name: "state remove", summary: "The same as \"state rm\"", ..REMOVE },
+    Command {
+        name: "state mv",
+        summary: "Give objects another address",
+        about: "Moves an instance, a resource or a module instance within the state. No real object changes. \
+            A \"moved\" block does the same as part of a reviewed plan.",
+        operands: "SOURCE DESTINATION",
+        flags: &[MOVE_FLAGS, STATE_IN, LOCK, VARIABLES, REMOTE_VERSION],
+        example: "terrane state mv aws_instance.old 'module.app.aws_instance.web[0]'",
+        run: moving::run,
+    },
+    Command {
+        name: "state rm",
+        summary: "Forget objects without destroying them",
+        about: "Takes instances out of the state, and any note of a pending create at their addresses. \
+            A \"removed\" block does the same as part of a reviewed plan.",
+        operands: "ADDRESS [ADDRESS...]",
+        flags: &[&[DRY_RUN, BACKUP], STATE_IN, LOCK, VARIABLES, REMOTE_VERSION],
+        example: "terrane state rm module.legacy",
+        run: remove::run,
+    },
     Command {
         name: "state replace-provider",
         summary: "Give objects another provider",
@@ -117,17 +119,6 @@ pub const COMMANDS: &[Command] = &[
         run: history::restore,
     },
 ];
-
-const REMOVE: Command = Command {
-    name: "state rm",
-    summary: "Forget objects without destroying them",
-    about: "Takes instances out of the state, and any note of a pending create at their addresses. \
-            A \"removed\" block does the same as part of a reviewed plan.",
-    operands: "ADDRESS [ADDRESS...]",
-    flags: &[&[DRY_RUN, BACKUP], STATE_IN, LOCK, VARIABLES, REMOTE_VERSION],
-    example: "terrane state rm module.legacy",
-    run: remove::run,
-};
 
 fn existing(state: &State) -> Outcome<&State> {
     if state.is_stored() || !state.is_empty() {
