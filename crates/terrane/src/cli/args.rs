@@ -89,7 +89,7 @@ impl Args {
     }
 
     pub fn count(&self, name: &str) -> Option<usize> {
-        self.text(name).and_then(parse_count)
+        self.text(name)?.parse().ok().filter(|count| *count > 0)
     }
 
     pub fn duration(&self, name: &str) -> Option<Duration> {
@@ -118,7 +118,7 @@ fn checked(flag: &Flag, value: Option<String>) -> Result<String, Diagnostic> {
     let (valid, expected) = match flag.kind {
         Kind::Switch(_) => (text.and_then(parse_bool).is_some(), "true or false"),
         Kind::Text(_) => (true, "a value"),
-        Kind::Count => (text.and_then(parse_count).is_some(), "a whole number from 1 up"),
+        Kind::Count => (text.is_some_and(|text| text.parse::<usize>().is_ok()), "a whole number, not below 0"),
         Kind::Duration => (text.and_then(parse_duration).is_some(), "a duration with a unit, such as 30s or 5m"),
     };
     value.filter(|_| valid).ok_or_else(|| {
@@ -132,10 +132,6 @@ pub fn parse_bool(text: &str) -> Option<bool> {
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
         _ => None,
     }
-}
-
-fn parse_count(text: &str) -> Option<usize> {
-    text.parse().ok().filter(|count| *count > 0)
 }
 
 #[cfg(test)]
@@ -189,7 +185,7 @@ mod tests {
             ("-forc x y", "Did you mean \"-force\"?"),
             ("x y -forc", "Did you mean \"-force\"?"),
             ("-lock=no x y", "needs true or false"),
-            ("-jobs=0 x y", "from 1 up"),
+            ("-jobs=-1 x y", "not below 0"),
             ("-wait=5 x y", "with a unit"),
             ("-wait=99999999999h x y", "with a unit"),
             ("x y -var", "needs a value"),

@@ -27,6 +27,10 @@ impl Command {
         self.flags.iter().copied().flatten().chain(flags::EVERYWHERE)
     }
 
+    pub fn listed_flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
+        self.all_flags().filter(|flag| !flag.help.is_empty())
+    }
+
     pub fn flag(&self, name: &str) -> Option<&'static Flag> {
         self.all_flags().find(|flag| flag.name == name)
     }
@@ -41,6 +45,7 @@ impl Command {
 pub struct Flag {
     pub name: &'static str,
     pub kind: Kind,
+    /// Empty for a flag that help and completion leave out.
     pub help: &'static str,
 }
 
@@ -50,7 +55,7 @@ pub enum Kind {
     Switch(bool),
     /// Any text, with the placeholder that help shows.
     Text(&'static str),
-    /// A whole number from 1 up.
+    /// A whole number. As in OpenTofu, 0 asks for the default.
     Count,
     /// A length of time, such as `1m30s`.
     Duration,

@@ -12,7 +12,7 @@ pub fn complete(line: &str) -> Vec<String> {
         (false, _) => commands::names_under(&named.join(" ")).into_iter().map(str::to_owned).collect(),
         (true, None) => ["-chdir=", "-help", "-version"].map(str::to_owned).into(),
         (true, Some(command)) => command
-            .all_flags()
+            .listed_flags()
             .map(|flag| if matches!(flag.kind, Kind::Switch(_)) { flag.usage() } else { format!("-{}", flag.name) })
             .collect(),
     };

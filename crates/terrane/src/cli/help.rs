@@ -32,7 +32,7 @@ pub fn of_command(command: &Command) -> String {
     let about = if command.about.is_empty() { &format!("{}.", command.summary) } else { command.about };
     let paragraphs: Vec<_> = about.split("\n\n").map(|paragraph| wrap(paragraph, 0)).collect();
     let example: String = command.example.lines().map(|line| format!("  {}\n", line.trim())).collect();
-    let flags = table(command.all_flags().map(|flag| (flag.usage(), flag.help)));
+    let flags = table(command.listed_flags().map(|flag| (flag.usage(), flag.help)));
     let (usage, subcommands) = (usage(command), subcommands(command.name));
     format!("{usage}\n\n{}\nExample:\n{example}{subcommands}\nFlags:\n{flags}", paragraphs.join("\n"))
 }

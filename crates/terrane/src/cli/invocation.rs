@@ -22,7 +22,7 @@ pub enum Request {
 impl Invocation {
     pub fn parse(mut words: Vec<String>, env: impl Fn(&str) -> Option<String>) -> Result<Invocation, Diagnostic> {
         let mut chdir = None;
-        // The peers also take a command's flags before its name.
+        // A command's own flags may also come before its name.
         let mut early_flags = Vec::new();
         while words.first().is_some_and(|word| split_flag(word).is_some()) {
             let word = words.remove(0);

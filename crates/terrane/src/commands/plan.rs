@@ -36,6 +36,8 @@ pub const COMMANDS: &[Command] = &[Command {
         flags::JSON_STREAM,
         flags::LOCK,
         flags::STATE_IN,
+        // Scripts give plan the flags of apply. It writes no state, so these have nothing to redirect.
+        &[Flag::text("state-out", "FILE", ""), Flag::text("backup", "FILE", "")],
     ],
     example: "terrane plan -var-file=prod.tfvars -out=next.plan",
     run: |cx| cx.block_on(plan(cx)),

@@ -18,10 +18,10 @@ pub const COMMANDS: &[Command] = &[Command {
         &[
             Flag::switch("json", "Print the result as one JSON document."),
             Flag::switch("no-tests", "Leave the test files out."),
-            Flag::text("test-directory", "DIR", "Look for test files here, as well as in this folder. Default: tests."),
             Flag::switch("query", "Terraform's flag for query files, which are not supported."),
             Deprecations::FLAG,
         ],
+        super::init::TEST_DIRECTORY,
         flags::VARIABLES,
     ],
     example: "terrane init -backend=false\nterrane validate",

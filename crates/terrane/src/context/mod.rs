@@ -107,6 +107,10 @@ impl Context {
         self.signals.get_or_init(|| Signals::listen(self.runtime().handle(), self.ui.clone()))
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.signals.get().is_some_and(|signals| signals.interrupt.is_cancelled())
+    }
+
     /// Under `-json`, makes all that follows a stream of events.
     pub fn start_json_stream(&self) {
         if self.args.switch("json") {

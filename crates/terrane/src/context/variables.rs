@@ -15,6 +15,7 @@ use terrane_value::{Type, Value};
 
 use super::{Context, once};
 use crate::outcome::{Outcome, fail};
+use crate::signals::interrupted;
 
 /// What was given for each name, not yet interpreted, since that takes the variable's type.
 #[derive(Default)]
@@ -132,12 +133,8 @@ impl Context {
         }
         let (question, explanation) = (format!("var.{}", variable.name), variable.description.as_deref());
         let ask = if is_secret(variable) { Context::ask_secret } else { Context::ask };
-        let answer = match ask(self, &question, explanation.unwrap_or_default()) {
-            Ok(answer) => answer,
-            Err(problems) if self.signals().interrupt.is_cancelled() => return Err(problems),
-            // With no input to read, the variable is reported as missing.
-            Err(_) => return Ok(None),
-        };
+        // With no answer, the variable is reported as missing.
+        let Ok(answer) = ask(self, &question, explanation.unwrap_or_default()) else { return Ok(None) };
         let input = from_text(&answer, Some(variable), &self.sources)?;
         variables.settle(variable.name.clone(), input.value.clone());
         Ok(Some(input))
@@ -149,6 +146,9 @@ impl Context {
         let (mut inputs, mut problems) = (Inputs::new(), Diagnostics::new());
         for variable in module.variables.values() {
             inputs.extend(problems.ok(self.variable(variable)).flatten().map(|input| (variable.name.clone(), input)));
+            if self.is_interrupted() {
+                return interrupted();
+            }
         }
         problems.into_result(inputs)
     }

@@ -74,7 +74,7 @@ impl<'a> Run<'a> {
             return interrupted();
         };
         let planned = keep(planned);
-        if self.cx.signals().interrupt.is_cancelled() {
+        if self.cx.is_interrupted() {
             return interrupted();
         }
         let mut problems = self.wanted(&planned.diagnostics);

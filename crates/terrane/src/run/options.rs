@@ -69,6 +69,9 @@ pub fn from_flags(args: &Args) -> Outcome<PlanOptions> {
         PlanMode::Destroy | PlanMode::RefreshOnly if !options.replace.is_empty() => {
             conflict("-replace can't be used when destroying or only refreshing.")
         }
+        PlanMode::Destroy | PlanMode::RefreshOnly if options.generate_config => conflict(
+            "Nothing is imported when destroying or only refreshing, so there is no configuration to generate.",
+        ),
         _ => Ok(options),
     }
 }
@@ -102,7 +105,7 @@ fn targets(args: &Args, flag: &str) -> Outcome<Vec<Target>> {
     let mut texts: Vec<String> = args.all(flag).map(str::to_owned).collect();
     for path in args.all(&format!("{flag}-file")) {
         let text = fs::read_to_string(path).or_fail(format!("Cannot read {path}"))?;
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim);
         let count = texts.len();
         texts.extend(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned));
         if flag == "target" && texts.len() == count {
