@@ -46,8 +46,9 @@ impl Value {
     /// Compares two values of one type. The first pair of parts that isn't plainly equal decides.
     fn same_content(&self, other: &Value) -> Option<bool> {
         if let (Data::Set(a), Data::Set(b)) = (&self.data, &other.data) {
+            // The peers wait only for members that are unknown as a whole, and a `count` may rely on their answer.
             if !self.is_wholly_known() || !other.is_wholly_known() {
-                return None;
+                return a.iter().chain(b.iter()).all(Value::is_known).then_some(false);
             }
             // Members that tie in the order can be in either.
             let is_shared = |(a_item, b_item)| a_item == b_item || crate::set::position(b, a_item).is_some();

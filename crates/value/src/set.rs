@@ -13,7 +13,8 @@ use crate::{Data, Marks, Type, Value};
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum SortKey<'a> {
     Bool(bool),
-    Number(Exact<'a>),
+    /// And whether it has no minus sign, since the peers keep both zeros.
+    Number(Exact<'a>, bool),
     String(&'a str),
     Compound(String),
     Unknown,
@@ -40,7 +41,7 @@ fn sort_key(value: &Value) -> SortKey<'_> {
         Data::Null(_) => SortKey::Null,
         Data::Unknown(..) => SortKey::Unknown,
         Data::Bool(value) => SortKey::Bool(*value),
-        Data::Number(number) => SortKey::Number(Exact(number)),
+        Data::Number(number) => SortKey::Number(Exact(number), !number.is_sign_negative()),
         Data::String(text) => SortKey::String(text),
         _ => {
             let mut text = String::with_capacity(value.weight().min(512) * 8);

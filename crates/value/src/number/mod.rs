@@ -159,6 +159,11 @@ impl Number {
         self.signum() == 0
     }
 
+    /// True for negative zero too.
+    pub fn is_sign_negative(&self) -> bool {
+        self.big().map_or(self.signum() < 0, |float| float.negative)
+    }
+
     /// -1, 0 or 1.
     pub fn signum(&self) -> i64 {
         match &self.0 {
@@ -232,7 +237,7 @@ impl Number {
     }
 
     pub fn abs(&self) -> Number {
-        if self.big().map_or(self.signum() < 0, |float| float.negative) { self.neg() } else { self.clone() }
+        if self.is_sign_negative() { self.neg() } else { self.clone() }
     }
 
     pub fn floor(&self) -> Number {

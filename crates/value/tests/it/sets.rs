@@ -7,6 +7,7 @@ fn members_are_in_the_peers_order() {
     for (members, ordered) in [
         ("['b','B','a10','a2','','é','z']", "['','B','a10','a2','b','z','é']"),
         ("[10, 9, -1, 2.5, 9.0]", "[-1, 2.5, 9, 10]"),
+        ("[0, -0, 0]", "[-0, 0]"),
         ("[true, false]", "[false, true]"),
         ("['e\\u0301', '\\u00e9']", "['é']"),
         ("[[2], [10], [1]]", "[[10], [1], [2]]"),
@@ -39,6 +40,8 @@ fn equality_answers_as_soon_as_it_can() {
         (Value::NULL, Value::null(Type::String), Some(true)),
         (typed("['a']", "['list','string']"), value("['a']"), Some(false)),
         (set("[[12345678902], [12345678901]]"), set("[[12345678901], [12345678902]]"), Some(true)),
+        (set("[1, '?']"), set("[1]"), None),
+        (typed("[['?']]", "['set',['list','bool']]"), typed("[]", "['set',['list','bool']]"), Some(false)),
         (value("['?']"), value("[1]"), None),
         (value("['?']"), value("[1, 2]"), Some(false)),
         (prefixed.clone(), value("'arn:x'"), None),
