@@ -19,6 +19,11 @@ LEFT_OUT = re.compile("fuzz|crash|security|/\\.terraform")
 REACHES_OUT = re.compile(rb'(?s)module"?\s[^}]*source"?\s*[=:]\s*+(?!"\.\.?/)|key_provider')
 PROVIDERS = re.compile(rb'(?:resource|data|ephemeral|provider)"?[\s:{]+"?([a-z0-9]+)')
 AT_HAND = {b"terraform", b"null", b"random", b"local", b"tls", b"time", b"archive", b"cloudinit", b"external", b"http"}
+ON_PURPOSE = {
+    "testdata/test/invalid": "refused when loading, and by OpenTofu only later",
+    "escaping-blocks/module": "refused when loading, and by OpenTofu only later",
+    "tests-provider-mismatch-with-module": "a test's provider name may mean another provider in each run's module",
+}
 
 
 def configurations(everything: Files) -> Iterator[tuple[str, Files]]:
@@ -39,7 +44,7 @@ def ask(files: Files, validates: bool, engine: Path) -> Answer:
         # With no providers to be had this fails anyway, but only a fault in the configuration has a place in a file.
         (workspace.scratch / "empty").mkdir()
         init = workspace.run("init", "-backend=false", "-plugin-dir=../empty", "-no-color")
-        refused = re.search(r"Error: .*\n\n  on .* line \d", init.stderr)
+        refused = re.search(r"Error: .*\n\n  on .* line \d|Unreadable module", init.stderr)
         return {"load": "refused" if refused or init.code > 1 else "accepted", "note": init.error}
 
 
@@ -48,7 +53,9 @@ def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
         texts = [text for path, text in files.items() if path.endswith((*CONFIGURATION, ".hcl"))]
         if not wanted(name) or any(REACHES_OUT.search(text) for text in texts):
             continue
-        if any(re.search(rb"\bcloud {", text) for text in texts):
+        if reason := next((reason for ending, reason in ON_PURPOSE.items() if name.endswith(ending)), None):
+            yield Verdict(name, f"left out: {reason}")
+        elif any(re.search(rb"\bcloud {", text) for text in texts):
             yield Verdict(name, "left out: the cloud block is refused on purpose")
         else:
             validates = {provider for text in texts for provider in PROVIDERS.findall(text)} <= AT_HAND

@@ -110,8 +110,8 @@ enum Operator {
 pub struct Constraints(BTreeSet<(Version, Operator)>);
 
 impl Constraints {
-    pub(crate) fn parse_at(text: &str, span: Span) -> Result<Constraints, Diagnostic> {
-        text.parse().map_err(|error| {
+    pub(crate) fn parse_at(text: &str, subject: Subject, span: Span) -> Result<Constraints, Diagnostic> {
+        Constraints::parse(text, subject).map_err(|error| {
             let detail = format!("A constraint is a list such as \">= 1.2, < 2.0\", and {error}.");
             Diagnostic::error("Invalid version constraint", detail).at(span)
         })
@@ -153,10 +153,25 @@ impl Constraints {
     }
 }
 
+/// As for a provider.
 impl FromStr for Constraints {
     type Err = VersionError;
 
     fn from_str(text: &str) -> Result<Constraints, VersionError> {
+        Constraints::parse(text, Subject::Provider)
+    }
+}
+
+/// What is constrained. The peers read `~> 3` as below 4 for a provider, but as open-ended for anything else.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Subject {
+    Provider,
+    Module,
+    Language,
+}
+
+impl Constraints {
+    fn parse(text: &str, subject: Subject) -> Result<Constraints, VersionError> {
         if text.trim().is_empty() {
             return Ok(Constraints::default());
         }
@@ -168,6 +183,7 @@ impl FromStr for Constraints {
                 ">=" => Operator::AtLeast,
                 "" | "=" => Operator::Exactly,
                 "~>" if written == 3 => Operator::SameMinor,
+                "~>" if written == 1 && subject != Subject::Provider => Operator::AtLeast,
                 "~>" => Operator::SameMajor,
                 "<=" => Operator::AtMost,
                 "<" => Operator::Below,

@@ -1,7 +1,7 @@
 //! Splits native syntax into tokens, for the parser and the formatter. Only spaces and tabs fall between tokens.
 
 use crate::text::{continues_identifier, starts_identifier};
-use crate::{BinaryOp, MAX_DEPTH};
+use crate::{BinaryOp, MAX_DEPTH, MAX_TOKENS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -43,7 +43,7 @@ pub(crate) enum Kind {
     Comma,
     Dot,
     Ellipsis,
-    /// A character with no meaning here, or a comment that never ends.
+    /// A character with no meaning here, a comment that never ends, or with no text, one token too many.
     Invalid,
     End,
 }
@@ -89,13 +89,14 @@ enum Mode<'a> {
 pub(crate) struct Lexer<'a> {
     text: &'a str,
     at: usize,
+    count: usize,
     /// Empty outside templates.
     modes: Vec<Mode<'a>>,
 }
 
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a str) -> Lexer<'a> {
-        Lexer { text, at: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(), modes: vec![] }
+        Lexer { text, at: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(), count: 0, modes: vec![] }
     }
 
     pub(crate) fn for_template(text: &'a str) -> Lexer<'a> {
@@ -108,7 +109,10 @@ impl<'a> Lexer<'a> {
         if matches!(mode, None | Some(Mode::Sequence(_))) {
             self.at += self.rest().bytes().take_while(|b| matches!(b, b' ' | b'\t')).count();
         }
+        self.count += 1;
         let (kind, length) = match mode {
+            _ if self.count == MAX_TOKENS => (Kind::Invalid, 0),
+            _ if self.count > MAX_TOKENS => (Kind::End, 0),
             // The parser has refused such nesting by now, and is only looking for more errors.
             _ if self.rest().is_empty() || self.modes.len() > 4 * MAX_DEPTH => (Kind::End, 0),
             None | Some(Mode::Sequence(_)) => self.code(),
@@ -287,6 +291,8 @@ fn number_length(bytes: &[u8]) -> usize {
 fn heredoc_opening(text: &str) -> Option<(&str, usize)> {
     let name = text[2..].strip_prefix('-').unwrap_or(&text[2..]);
     let (marker, after) = name.split_at(identifier_length(name));
+    // Trailing spaces are an error, but the parser can say so only if it sees a heredoc.
+    let after = after.trim_start_matches([' ', '\t']);
     let body = after.strip_prefix('\n').or_else(|| after.strip_prefix("\r\n"))?;
     (!marker.is_empty()).then_some((marker, text.len() - body.len()))
 }

@@ -35,3 +35,6 @@ pub const MAX_DEPTH: usize = 500;
 
 /// The largest source text that the parsers accept.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
+
+/// The most tokens in one text. A tree takes far more memory than its text, so the size alone does not bound it.
+pub const MAX_TOKENS: usize = 4_000_000;

@@ -6,7 +6,7 @@ use super::Decoder;
 use crate::{ModuleCall, PassedProvider};
 
 pub(super) const CALL: Shape = Shape {
-    attributes: &["source", "version", "count", "for_each", "depends_on", "providers"],
+    attributes: &["source", "version", "count", "for_each", "depends_on", "providers", "ignore_nested_deprecations"],
     blocks: &[("_", &[]), ("lifecycle", &[]), ("locals", &[]), ("provider", &["type"])],
 };
 
@@ -28,6 +28,7 @@ impl Decoder<'_> {
             providers: self.passed_providers(&content),
             repetition: self.repetition(&content, &lifecycle),
             depends_on: self.traversals(&content, "depends_on"),
+            ignore_nested_deprecations: self.flag(&content, "ignore_nested_deprecations").unwrap_or(false),
             span: block.span,
         }
     }

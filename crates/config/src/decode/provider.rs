@@ -5,6 +5,7 @@ use terrane_syntax::{Block, Content, Diagnostic, Diagnostics, Expr, ExprKind, Na
 
 use super::Decoder;
 use crate::address::{ProviderSource, Resource, is_provider_part};
+use crate::version::Subject;
 use crate::{Module, ProviderBlock, ProviderRef, Repetition};
 
 pub(super) const PROVIDER: Shape = Shape {
@@ -55,7 +56,7 @@ impl Decoder<'_> {
                 summary,
                 "Move this constraint to the provider's entry in required_providers.",
             );
-            self.constraints(expr)
+            self.constraints(expr, Subject::Provider)
         });
         let source = self.module.provider_source(&name);
         ProviderBlock {

@@ -15,16 +15,17 @@ const REMOVED: Shape =
 const REMOVED_LIFECYCLE: Shape = Shape { attributes: &["destroy"], blocks: &[] };
 
 /// A piece of an address whose keys may be expressions.
+#[derive(Clone)]
 pub(super) enum Part {
     Name(Name, Span),
     Key(Expr),
 }
 
 impl Part {
-    pub fn into_key(self) -> Option<Expr> {
+    pub fn into_expr(self) -> Expr {
         match self {
-            Part::Name(..) => None,
-            Part::Key(key) => Some(key),
+            Part::Name(name, span) => Expr::new(ExprKind::String(name), span),
+            Part::Key(key) => key,
         }
     }
 

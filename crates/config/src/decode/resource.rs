@@ -154,9 +154,9 @@ impl Decoder<'_> {
             self.error(expr.span, "Invalid replace_triggered_by expression", detail);
             return None;
         };
-        for traversal in trigger.key.iter().flat_map(|key| References::of_expr(key).traversals) {
+        for traversal in trigger.key.iter().chain(&trigger.steps).flat_map(|key| References::of_expr(key).traversals) {
             if !matches!(Reference::parse(&traversal), Ok((Reference::CountIndex | Reference::EachKey, _))) {
-                let detail = "An instance key here may use only count.index and each.key.";
+                let detail = "A key here may use only count.index and each.key.";
                 self.error(traversal.span, "Invalid reference in replace_triggered_by expression", detail);
             }
         }
@@ -168,7 +168,8 @@ fn parse_trigger(expr: &Expr) -> Option<Trigger> {
     let (root, parts) = parts(expr)?;
     let (Reference::Resource { resource, .. }, _) = Reference::parse(&root).ok()? else { return None };
     let mut rest = parts.into_iter().skip(if &*root.root == "resource" { 3 } else { 2 }).peekable();
-    let key = rest.next_if(|part| matches!(part, Part::Key(_))).and_then(Part::into_key);
-    let path = rest.map(Part::into_step).collect::<Option<_>>()?;
-    (resource.mode == Mode::Managed).then_some(Trigger { resource, key, path, span: expr.span })
+    let key = rest.next_if(|part| matches!(part, Part::Key(_))).map(Part::into_expr);
+    let steps = rest.clone().map(Part::into_expr).collect();
+    let path = rest.map_while(Part::into_step).collect();
+    (resource.mode == Mode::Managed).then_some(Trigger { resource, key, path, steps, span: expr.span })
 }

@@ -6,6 +6,7 @@ use terrane_syntax::{
 
 use super::Decoder;
 use crate::address::ProviderSource;
+use crate::version::Subject;
 use crate::{Backend, Constraints, Dialect, Module, ProviderMeta, RequiredProvider};
 
 const SETTINGS: Shape = Shape {
@@ -68,7 +69,7 @@ impl Decoder<'_> {
         for Attribute { name, name_span, expr } in &content.attributes {
             match &**name {
                 "required_version" => {
-                    let constraints = self.constraints(expr);
+                    let constraints = self.constraints(expr, Subject::Language);
                     self.module.required_versions.extend(constraints.map(|constraints| (constraints, expr.span)));
                 }
                 "language" if expr.as_keyword().as_deref() == Some("TF2021") => {}
@@ -103,12 +104,12 @@ impl Decoder<'_> {
         }
     }
 
-    pub fn constraints(&mut self, expr: &Expr) -> Option<Constraints> {
+    pub fn constraints(&mut self, expr: &Expr, subject: Subject) -> Option<Constraints> {
         if matches!(expr.kind, ExprKind::Null) {
             return None;
         }
         let text = self.string(expr)?;
-        self.diagnostics.ok(Constraints::parse_at(&text, expr.span))
+        self.diagnostics.ok(Constraints::parse_at(&text, subject, expr.span))
     }
 
     fn require(&mut self, Attribute { name, name_span, expr }: &Attribute) {
@@ -136,11 +137,13 @@ impl Decoder<'_> {
                 );
             }
             // Before providers had sources, an entry was only a constraint.
-            _ => required.version = self.constraints(expr).unwrap_or_default(),
+            _ => required.version = self.constraints(expr, Subject::Provider).unwrap_or_default(),
         }
         for item in expr.as_map().unwrap_or_default() {
             match self.string(&item.key).as_deref() {
-                Some("version") => required.version = self.constraints(&item.value).unwrap_or_default(),
+                Some("version") => {
+                    required.version = self.constraints(&item.value, Subject::Provider).unwrap_or_default()
+                }
                 Some("source") => {
                     let parsed = self
                         .string(&item.value)

@@ -1,8 +1,8 @@
 //! Checks a module call against the module that it calls.
 
-use terrane_syntax::{Diagnostics, Span, did_you_mean};
+use terrane_syntax::{Diagnostic, Diagnostics, Severity, Span, did_you_mean};
 
-use crate::{Config, Module, ModuleCall, PassedProvider, ProviderBlock};
+use crate::{Config, Dialect, Module, ModuleCall, PassedProvider, ProviderBlock};
 
 /// What has no place in a module that is called, whoever calls it.
 pub(super) fn check_child(child: &Module, diagnostics: &mut Diagnostics) {
@@ -14,8 +14,11 @@ pub(super) fn check_child(child: &Module, diagnostics: &mut Diagnostics) {
         );
     }
     if let Some(import) = child.imports.first() {
-        let detail = "An import block belongs in the root module. From there, \"to\" can name a resource in this one.";
-        diagnostics.error(import.span, "Invalid import configuration", detail);
+        let detail =
+            "An import block works only in the root module. From there, \"to\" can name a resource in this one.";
+        // Terraform passes over the block, so modules that have one are in use.
+        let severity = if child.dialect == Dialect::Terraform { Severity::Warning } else { Severity::Error };
+        diagnostics.push(Diagnostic::new(severity, "Invalid import configuration", detail).at(import.span));
     }
     for block in child.providers.iter().filter(|block| !is_configured(block)) {
         let detail = "An empty provider block is the old way to ask the caller for a configuration. Name the provider in \

@@ -9,6 +9,7 @@ use terrane_value::{Type, convert};
 
 use super::locator::clean_path;
 use super::{EarlyScope, Loader, ModuleRequest, calls, files};
+use crate::version::Subject;
 use crate::{Config, Constraints, Module, ModuleCall};
 
 /// How deeply module calls may nest.
@@ -103,7 +104,8 @@ impl Walk<'_> {
         })?;
         let version = call.version.as_ref().map(|expr| early_text(scope, expr, "version")).transpose()?.flatten();
         let version_span = call.version.as_ref().map_or(span, |expr| expr.span);
-        let constraints = version.as_ref().map(|text| Constraints::parse_at(text, version_span)).transpose()?;
+        let constraints =
+            version.as_ref().map(|text| Constraints::parse_at(text, Subject::Module, version_span)).transpose()?;
         let request = ModuleRequest {
             path: &path,
             source: &source,

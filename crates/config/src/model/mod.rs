@@ -158,6 +158,8 @@ pub struct ModuleCall {
     pub providers: Vec<PassedProvider>,
     pub repetition: Repetition,
     pub depends_on: Vec<Traversal>,
+    /// No warnings about deprecated values from inside the module.
+    pub ignore_nested_deprecations: bool,
     pub span: Span,
 }
 

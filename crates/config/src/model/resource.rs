@@ -60,6 +60,9 @@ pub struct Trigger {
     pub key: Option<Expr>,
     /// Empty when any change to the instance counts.
     pub path: Vec<Step>,
+    /// The attribute names and keys that lead to a part of the instance, computed like `key`. Without any, every
+    /// change to the instance counts.
+    pub steps: Vec<Expr>,
     pub span: Span,
 }
 

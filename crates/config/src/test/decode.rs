@@ -8,6 +8,7 @@ use terrane_syntax::{Block, Body, Content, Expr, Name, Shape, just_attributes};
 use super::{Command, Mock, Override, Run, RunModule, RunOptions, StandIn, TestFile, TestProvider};
 use crate::address::{Mode, Target};
 use crate::decode::Decoder;
+use crate::version::Subject;
 use crate::{Loader, Reference};
 
 const FILE: Shape = Shape {
@@ -231,7 +232,7 @@ impl Decoder<'_> {
     fn run_module(&mut self, block: &Block) -> Option<RunModule> {
         let content = self.read(&block.body, arguments(&["source", "version"]));
         let span = self.required(block, &content, "source").span;
-        let version = content.expr("version").and_then(|expr| self.constraints(expr));
+        let version = content.expr("version").and_then(|expr| self.constraints(expr, Subject::Module));
         Some(RunModule { source: self.text(&content, "source")?, version, span })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Origin, Parsed, too_deep};
+use super::{Origin, Parsed, too_deep, too_many_tokens};
 use crate::lexer::{Kind, Lexer, Token};
 use crate::{Diagnostic, MAX_DEPTH, Span};
 
@@ -95,6 +95,7 @@ impl<'a> Parser<'a> {
     pub fn unexpected(&mut self, summary: &str, detail: &str) -> Diagnostic {
         let token = self.peek();
         match token.kind {
+            Kind::Invalid if token.text.is_empty() => too_many_tokens(),
             Kind::Invalid => invalid_token(token.text)
                 .at(self.span(Token { text: &token.text[..token.text.ceil_char_boundary(2)], ..token })),
             _ => Diagnostic::error(summary, detail).at(self.span(token)),
@@ -174,7 +175,7 @@ fn unclosed_summary(opener: Kind) -> &'static str {
     }
 }
 
-fn invalid_token(text: &str) -> Diagnostic {
+pub(super) fn invalid_token(text: &str) -> Diagnostic {
     let unsupported = |detail: &str| Diagnostic::error("Unsupported operator", detail);
     let detail = match text {
         _ if text.starts_with("/*") => return Diagnostic::error("Unterminated comment", "No */ closes this comment."),

@@ -80,6 +80,7 @@ impl<'a> Parser<'a> {
             Kind::Bang => self.unary(UnaryOp::Not),
             Kind::Operator(BinaryOp::Subtract) => self.unary(UnaryOp::Negate),
             Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => self.with_newlines(false, Self::bracketed),
+            Kind::Operator(BinaryOp::Less) => Err(self.unexpected("Invalid expression", "A heredoc starts with <<NAME or <<-NAME, without quotes, at the end of a line.")),
             Kind::End => Err(self.unexpected("Missing expression", "The text ends where an expression is needed.")),
             Kind::Newline => Err(self.unexpected(
                 "Invalid expression",

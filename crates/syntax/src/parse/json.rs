@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::expression::number_literal;
-use super::{Origin, Parsed, Parser, too_deep};
+use super::{Origin, Parsed, Parser, too_deep, too_many_tokens};
 use crate::lexer::Lexer;
-use crate::{Body, Diagnostic, Expr, ExprKind, JsonString, MAX_DEPTH, ObjectItem, Span};
+use crate::{Body, Diagnostic, Expr, ExprKind, JsonString, MAX_DEPTH, MAX_TOKENS, ObjectItem, Span};
 
 pub(super) fn value(text: &str, origin: Origin) -> Parsed<Expr> {
-    let mut reader = Reader { text, rest: text.strip_prefix('\u{feff}').unwrap_or(text), origin };
+    let mut reader = Reader { text, rest: text.strip_prefix('\u{feff}').unwrap_or(text), origin, tokens: 0 };
     let value = reader.value(0)?;
     match reader.peek() {
         None => Ok(value),
@@ -30,6 +30,7 @@ struct Reader<'a> {
     text: &'a str,
     rest: &'a str,
     origin: Origin,
+    tokens: usize,
 }
 
 impl Reader<'_> {
@@ -59,7 +60,10 @@ impl Reader<'_> {
     fn value(&mut self, depth: usize) -> Parsed<Expr> {
         let first = self.peek();
         let start = self.offset();
+        // The value, and the comma or colon after it.
+        self.tokens += 2;
         let kind = match first {
+            _ if self.tokens > MAX_TOKENS => return Err(too_many_tokens()),
             _ if depth >= MAX_DEPTH => return Err(too_deep(self.here())),
             Some('"') => self.string(depth)?,
             Some('[') => ExprKind::Tuple(self.items(']', |reader| reader.value(depth + 1))?),

@@ -12,7 +12,9 @@ mod template;
 use cursor::Parser;
 
 use crate::lexer::{Kind, Lexer};
-use crate::{Body, Diagnostic, Diagnostics, Expr, ExprKind, MAX_DEPTH, MAX_FILE_BYTES, SourceFile, Span, Traversal};
+use crate::{
+    Body, Diagnostic, Diagnostics, Expr, ExprKind, MAX_DEPTH, MAX_FILE_BYTES, MAX_TOKENS, SourceFile, Span, Traversal,
+};
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -22,6 +24,7 @@ pub fn parse_file(file: &SourceFile, diagnostics: &mut Diagnostics) -> Body {
         if file.is_json() {
             return json::body(&file.text, origin);
         }
+        check_line_endings(&file.text, origin)?;
         let mut parser = Parser::new(Lexer::new(&file.text), origin, true);
         let body = parser.file();
         diagnostics.append(&mut parser.errors);
@@ -67,6 +70,21 @@ fn whole_expression(text: &str, origin: Origin) -> Parsed<Expr> {
         "The expression is complete, but more text follows it.",
     )?;
     Ok(expr)
+}
+
+fn too_many_tokens() -> Diagnostic {
+    let detail =
+        format!("One file may hold {MAX_TOKENS} names, values and punctuation marks. Split it into several files.");
+    Diagnostic::error("File too large", detail)
+}
+
+/// With CR alone for line endings, a comment on the first line would silently take in the whole file.
+fn check_line_endings(text: &str, origin: Origin) -> Parsed<()> {
+    let text = text.trim_end();
+    match Some(text).filter(|text| !text.contains('\n')).and_then(|text| text.find('\r')) {
+        None => Ok(()),
+        Some(at) => Err(cursor::invalid_token("\r").at(origin.span(at, at + 1))),
+    }
 }
 
 fn too_deep(span: Span) -> Diagnostic {

@@ -53,6 +53,14 @@ impl<'a> Parser<'a> {
             );
             return Err(Diagnostic::error("Unterminated template string", detail).at(self.span(opening)));
         }
+        if open.text.trim_end_matches(['\r', '\n']).ends_with([' ', '\t']) {
+            let detail = format!(
+                "There are spaces after {}, and nothing may follow a heredoc's marker on its line.",
+                open.text.trim_end()
+            );
+            return Err(Diagnostic::error("Invalid expression", detail)
+                .at(self.span(Token { text: open.text.trim_end(), ..open })));
+        }
         if open.text.starts_with("<<-") {
             remove_indentation(&mut pieces);
         }
@@ -85,6 +93,9 @@ impl<'a> Parser<'a> {
                     let (piece, strip) = self.with_newlines(false, Self::sequence)?;
                     strip_next = strip;
                     piece
+                }
+                Kind::Invalid => {
+                    return Err(self.unexpected("Invalid template", "The template cannot be read past this place."));
                 }
                 _ => return Ok(pieces),
             };

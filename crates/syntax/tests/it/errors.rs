@@ -30,6 +30,8 @@ fn each_mistake_gives_one_error_at_its_place() {
         ("a = \"%{ if b }\"", "1:6 Unexpected end of template"),
         ("a = \"%{ if b }%{ endfor }\"", "1:15 Unexpected endfor directive"),
         ("a = <<EOT\nb\n", "1:5 Unterminated template string"),
+        ("a = <<-EOT  \n  b c\nEOT\n", "1:5 Invalid expression"),
+        ("# note\ra = 1\r", "1:7 Invalid character"),
         ("/* a", "1:1 Unterminated comment"),
         ("b \"${a}\" {}", "1:3 Invalid string literal"),
         ("b {\n  c {\n}\n", "1:3 Unclosed configuration block"),

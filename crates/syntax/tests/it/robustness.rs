@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use terrane_syntax::{Expr, MAX_DEPTH, SourceFile, Sources, format, parse_expression, quote};
+use terrane_syntax::{Expr, MAX_DEPTH, MAX_TOKENS, SourceFile, Sources, format, parse_expression, quote};
 
 use crate::{parse, tree};
 
@@ -46,6 +46,11 @@ fn deep_input_is_refused_and_no_tree_is_too_tall() {
         assert!(parse("main.tf.json", &"[".repeat(50_000)).1[0].ends_with("Nesting too deep"));
     };
     std::thread::Builder::new().stack_size(16 << 20).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn endless_tokens_are_refused() {
+    assert_eq!(parse("main.tf", &"\n".repeat(MAX_TOKENS)).1, ["1:1 File too large"]);
 }
 
 fn soup() -> impl Strategy<Value = String> {

@@ -19,6 +19,7 @@ use terrane_syntax::{Diagnostic, Diagnostics, did_you_mean};
 
 use self::report::Status;
 use self::runner::Runner;
+use super::init::TEST_DIRECTORY;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
 use crate::outcome::{Exit, Outcome};
@@ -32,11 +33,11 @@ pub const COMMANDS: &[Command] = &[Command {
     flags: &[
         &[
             Flag::text("filter", "FILE", "Run only this test file. May be repeated."),
-            Flag::text("test-directory", "DIR", "Look for test files here, as well as in this folder. Default: tests."),
             Flag::switch("verbose", "Print each run's plan or state."),
             Flag::text("junit-xml", "FILE", "Also write the results to this file, as JUnit XML."),
             Flag::count("parallelism", "Make at most this many provider calls at once."),
         ],
+        TEST_DIRECTORY,
         flags::JSON_STREAM,
         flags::VARIABLES,
     ],

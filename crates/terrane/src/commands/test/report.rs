@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::json;
-use terrane_config::Config;
-use terrane_config::address::InstanceAddr;
+use terrane_config::address::{InstanceAddr, Mode};
+use terrane_config::{Config, Dialect};
 use terrane_plan::Plan;
 use terrane_state::State;
 use terrane_syntax::{Diagnostics, Name};
@@ -85,6 +85,8 @@ impl RunResult {
 pub struct FileResult {
     pub path: String,
     pub runs: Vec<RunResult>,
+    /// Whether cleaning up failed.
+    pub left_objects: bool,
 }
 
 impl FileResult {
@@ -200,10 +202,8 @@ pub fn cleanup(cx: &Context, path: &str, run: &str, mut problems: Diagnostics, l
     let Some(state) = left else { return };
     let place = saved.map(|name| format!(" They are in the state file {name}.")).unwrap_or_default();
     let message = format!("These objects from {path}/{run} were not destroyed, and need to be removed.{place}");
-    let objects = state
-        .instances()
-        .iter()
-        .flat_map(|(addr, instance)| instance.objects().map(move |(deposed, _)| (addr, deposed)));
+    let managed = state.instances().iter().filter(|(addr, _)| addr.resource.mode == Mode::Managed);
+    let objects = managed.flat_map(|(addr, instance)| instance.objects().map(move |(deposed, _)| (addr, deposed)));
     let objects = objects.chain(state.pending.keys().map(|addr| (addr, None)));
     if cx.ui.is_json() {
         let describe = |(addr, deposed): (&InstanceAddr, Option<_>)| match deposed {
@@ -242,7 +242,10 @@ fn save(cx: &Context, state: &State) -> io::Result<String> {
 }
 
 pub fn summary(cx: &Context, files: &[FileResult]) -> Status {
-    let status = files.iter().map(FileResult::status).max().unwrap_or(Status::Pass);
+    // OpenTofu passes a suite that could not be cleaned up.
+    let unclean = cx.dialect() == Dialect::Terraform && files.iter().any(|file| file.left_objects);
+    let status =
+        files.iter().map(FileResult::status).chain(unclean.then_some(Status::Error)).max().unwrap_or(Status::Pass);
     let [skipped, passed, failed, errored] = [Status::Skip, Status::Pass, Status::Fail, Status::Error]
         .map(|status| files.iter().map(|file| file.count(status)).sum::<usize>());
     let counts = |headline| format!("{} {passed} passed, {} failed", status.paint(cx, headline), failed + errored);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use terrane_config::Config;
 use terrane_config::address::Mode;
 use terrane_config::test::{Command, Run, TestFile};
+use terrane_config::{Config, Dialect};
 use terrane_engine::{Console, Engine, PlanOptions, Setup};
 use terrane_plan::PlanMode;
 use terrane_provider::{Launcher, Problem, Provider, Schemas};
@@ -64,7 +64,7 @@ impl<'a> Runner<'a> {
 
     pub async fn file(&self, LoadedFile { file, modules }: &LoadedFile) -> FileResult {
         let mut progress = Progress::default();
-        let mut result = FileResult { path: file.path.clone(), runs: vec![] };
+        let mut result = FileResult { path: file.path.clone(), runs: vec![], left_objects: false };
         for (run, module) in file.runs.iter().zip(modules) {
             let mut outcome = RunResult::skipped(run.name.clone());
             if result.status() != Status::Error && !self.cx.signals().interrupt.is_cancelled() {
@@ -79,7 +79,7 @@ impl<'a> Runner<'a> {
             let mut state = made.state;
             let mut problems = Diagnostics::new();
             let outcome = self.destroy(&made.prepared, &mut state).await;
-            problems.ok(outcome);
+            result.left_objects |= problems.ok(outcome).is_none();
             report::cleanup(
                 self.cx,
                 &file.path,
@@ -154,7 +154,11 @@ impl<'a> Runner<'a> {
 
     /// Leaves in `state` whatever could not be destroyed. A first interrupt does not stop it.
     async fn destroy(&self, prepared: &Prepared, state: &mut State) -> Outcome<()> {
-        let engine = Engine::new(&prepared.config, self.setup(prepared, CancellationToken::new())?);
+        let mut config = Config::clone(&prepared.config);
+        if config.module.dialect == Dialect::Terraform {
+            allow_destroy(&mut config);
+        }
+        let engine = Engine::new(&config, self.setup(prepared, CancellationToken::new())?);
         let options =
             PlanOptions { mode: PlanMode::Destroy, inputs: prepared.inputs.clone(), ..PlanOptions::default() };
         let Some(planned) = self.cx.signals().until_abandoned(engine.plan(state, &options)).await else {
@@ -181,6 +185,11 @@ impl<'a> Runner<'a> {
         };
         Ok(Setup { launcher: Arc::new(launcher), substitutes: Some(substitutes), interrupt, ..run::setup(self.cx)? })
     }
+}
+
+fn allow_destroy(config: &mut Config) {
+    Arc::make_mut(&mut config.module).resources.values_mut().for_each(|block| block.lifecycle.prevent_destroy = false);
+    config.children.values_mut().for_each(allow_destroy);
 }
 
 fn has_objects(state: &State) -> bool {
