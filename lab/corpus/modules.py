@@ -32,6 +32,12 @@ def add_google_beta(mirror: Path) -> None:
         link.symlink_to(binary)
 
 
+def standalone(everything: Files, folder: str) -> Files:
+    """One module of a large repository, less the files that ask for newer providers than the lab's."""
+    inside = {path: data for path, data in everything.items() if path.startswith(f"{folder}/")}
+    return {path: data for path, data in inside.items() if Path(path).stem != "versions"}
+
+
 def ask(files: Files, folder: str, mirror: Path, engine: Path) -> Answer:
     with lab.Workspace(engine, mirror) as workspace:
         sources.write(workspace.dir, files)
@@ -47,8 +53,6 @@ def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
                 name = f"{repository}/{folder}"
                 if not wanted(name):
                     continue
-                # The Google modules stand alone, in a repository too large to copy for each.
-                prefix = f"{folder}/" if repository.startswith("Google") else ""
-                files = {path: data for path, data in everything.items() if path.startswith(prefix)}
+                files = standalone(everything, folder) if repository.startswith("Google") else everything
                 theirs, difference = compare(name, engine, files, partial(ask, files, folder, Path(mirror)))
                 yield Verdict(name, f"{theirs['validate']} for both", difference)
