@@ -22,6 +22,14 @@ pub trait Launcher: Send + Sync {
         Ok(false)
     }
 
+    /// Whether providers' logs are being written anywhere. If not, `conceal` need not be called.
+    fn keeps_logs(&self) -> bool {
+        false
+    }
+
+    /// Keeps these texts out of providers' logs from now on. Call it before a provider is sent them.
+    fn conceal(&self, _secrets: &[String]) {}
+
     /// An instance that nobody has configured. Dropping it ends its process.
     async fn start(&self, source: &str) -> Result<Arc<dyn Provider>, Problem>;
 }

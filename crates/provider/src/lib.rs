@@ -8,6 +8,7 @@ mod plugin;
 mod problem;
 mod provider;
 mod provisioner;
+mod redact;
 mod schemas;
 
 pub use duration::parse_duration;
@@ -19,6 +20,7 @@ pub use provider::{
     Planned, Provider, Stored,
 };
 pub use provisioner::{Output, Provisioner, connection_schema};
+pub use redact::redact;
 pub use schemas::{Capabilities, Function, Identity, Kind, Parameter, Schema, SchemaError, Schemas};
 
 pub use bytes::Bytes;

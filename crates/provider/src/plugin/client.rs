@@ -18,7 +18,7 @@ use crate::{
 const CAPABILITIES: Option<wire::ClientCapabilities> = Some(wire::ClientCapabilities { write_only_attributes: true });
 
 pub struct Client {
-    pub connection: Arc<Connection>,
+    pub connection: Connection,
     pub schemas: Arc<Schemas>,
     pub engine_version: String,
 }

@@ -17,7 +17,7 @@ use super::grpc::{Channel, Failure, UNIMPLEMENTED};
 use super::handshake::{Address, Endpoint};
 use super::logs::LOGS;
 use super::output::Output;
-use super::process::{DYING, Process};
+use super::process::{DYING, Process, Roster};
 use super::tls::Credentials;
 use super::wire::{self, Method, Protocol};
 use crate::{Origin, Problem};
@@ -31,16 +31,16 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn launch(source: &str, executable: &Path, patience: Duration) -> Result<Self, Problem> {
+    pub async fn launch(source: &str, executable: &Path, patience: Duration, roster: &Roster) -> Result<Self, Problem> {
         let launch = async {
             // A Unix socket in a private folder needs no TLS. A plugin that wants more is started again for it.
-            let (process, endpoint) = start(source, executable, None, patience).await?;
+            let (process, endpoint) = start(source, executable, None, patience, roster).await?;
             if matches!(endpoint, Endpoint { address: Address::Unix(_), certificate: None, .. }) {
                 return Self::open(source, endpoint, None, Some(process), patience).await;
             }
             drop(process);
             let credentials = Credentials::generate().map_err(|error| error.to_string())?;
-            let (process, endpoint) = start(source, executable, Some(&credentials), patience).await?;
+            let (process, endpoint) = start(source, executable, Some(&credentials), patience, roster).await?;
             if endpoint.certificate.is_none() && !environment::is_set("TF_DISABLE_PLUGIN_TLS") {
                 return Err("It listens on TCP without TLS, where any local user could call it. \
                             Set TF_DISABLE_PLUGIN_TLS=1 to accept that."
@@ -90,10 +90,6 @@ impl Connection {
 
     pub fn is_alive(&self) -> bool {
         self.channel.is_open() && !self.process.as_ref().is_some_and(Process::has_exited)
-    }
-
-    pub fn kill(&self) {
-        self.process.iter().for_each(Process::kill);
     }
 
     pub async fn call<R: Message + Default>(&self, method: Method, request: &impl Message) -> Result<R, Problem> {
@@ -163,12 +159,13 @@ async fn start(
     executable: &Path,
     credentials: Option<&Credentials>,
     patience: Duration,
+    roster: &Roster,
 ) -> Result<(Process, Endpoint), String> {
     let logs = LOGS.as_ref().map_err(|error| format!("TF_LOG_PATH cannot be opened: {error}."))?.as_ref();
     let name = source.rsplit('/').next().unwrap_or(source);
     let mut command = Command::new(executable);
     environment::prepare(&mut command, name, credentials, logs.is_some());
-    let (process, mut first_line) = Process::spawn(command, Output::new(&format!("provider.{name}"), logs))
+    let (process, mut first_line) = Process::spawn(command, Output::new(&format!("provider.{name}"), logs), roster)
         .await
         .map_err(|error| format!("Running it failed: {error}."))?;
 

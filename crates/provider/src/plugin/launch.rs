@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -16,6 +16,9 @@ use super::catalog::Catalog;
 use super::client::Client;
 use super::connection::{Connection, cannot_start};
 use super::handshake::Reattached;
+use super::lock;
+use super::logs::LOGS;
+use super::process::Roster;
 use crate::{Launcher, Origin, Problem, Provider, Schemas};
 
 #[derive(Clone, Debug)]
@@ -59,7 +62,7 @@ pub struct Plugins {
 
 struct Shared {
     options: Options,
-    running: Mutex<Vec<Weak<Connection>>>,
+    roster: Roster,
 }
 
 struct Source {
@@ -80,17 +83,13 @@ struct Loaded {
 }
 
 struct Instance {
-    connection: Arc<Connection>,
+    connection: Connection,
     sent_schemas: bool,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Plugins {
     pub fn new(runtime: Handle, options: Options) -> Self {
-        let shared = Arc::new(Shared { options, running: Mutex::default() });
+        let shared = Arc::new(Shared { options, roster: Roster::default() });
         Self { runtime, shared, built_in: HashMap::new(), sources: Mutex::default() }
     }
 
@@ -102,7 +101,7 @@ impl Plugins {
 
     /// Kills every plugin and removes its socket folder, without waiting. For an exit that runs no destructors.
     pub fn shut_down(&self) {
-        lock(&self.shared.running).drain(..).filter_map(|weak| weak.upgrade()).for_each(|running| running.kill());
+        self.shared.roster.close();
     }
 
     fn source(&self, name: &str) -> Arc<Source> {
@@ -137,6 +136,14 @@ impl Launcher for Plugins {
 
     async fn refresh_schemas(&self, source: &str) -> Result<bool, Problem> {
         if self.built_in.contains_key(source) { Ok(false) } else { self.source(source).refresh_schemas().await }
+    }
+
+    fn keeps_logs(&self) -> bool {
+        matches!(*LOGS, Ok(Some(_)))
+    }
+
+    fn conceal(&self, secrets: &[String]) {
+        LOGS.iter().flatten().for_each(|logs| logs.conceal(secrets));
     }
 
     async fn start(&self, source: &str) -> Result<Arc<dyn Provider>, Problem> {
@@ -234,11 +241,13 @@ impl Source {
     async fn launch(&self) -> Result<Instance, Problem> {
         self.ever_launched.store(true, Ordering::Relaxed);
         let Options { reattached, start_timeout, .. } = &self.shared.options;
-        let connection = Arc::new(match reattached.endpoint(&self.name) {
+        let connection = match reattached.endpoint(&self.name) {
             Some(endpoint) => Connection::reattach(&self.name, endpoint, *start_timeout).await?,
-            None => Connection::launch(&self.name, &self.package().await?.executable, *start_timeout).await?,
-        });
-        lock(&self.shared.running).push(Arc::downgrade(&connection));
+            None => {
+                let executable = &self.package().await?.executable;
+                Connection::launch(&self.name, executable, *start_timeout, &self.shared.roster).await?
+            }
+        };
         Ok(Instance { connection, sent_schemas: false })
     }
 

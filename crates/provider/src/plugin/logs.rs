@@ -1,10 +1,14 @@
 //! Provider logs, which are off unless `TF_LOG` or one of its relatives asks for them.
 
+use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions};
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
+
+use super::lock;
+use crate::redact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -37,7 +41,20 @@ impl Level {
 
 pub struct Logs {
     pub level: Level,
-    pub file: File,
+    file: File,
+    secrets: Mutex<BTreeSet<String>>,
+}
+
+impl Logs {
+    pub fn conceal(&self, secrets: &[String]) {
+        lock(&self.secrets).extend(secrets.iter().cloned());
+    }
+
+    pub fn write(&self, provider: &str, entry: &str) {
+        let entry = format!("{provider}: {}\n", redact(entry, lock(&self.secrets).iter()));
+        // A log that cannot be written must not stop the run.
+        let _ = (&self.file).write_all(entry.as_bytes());
+    }
 }
 
 /// Where provider logs go, if the user asked for any.
@@ -50,7 +67,7 @@ pub static LOGS: LazyLock<io::Result<Option<Logs>>> = LazyLock::new(|| {
         Some(path) => OpenOptions::new().append(true).create(true).mode(0o600).open(path)?,
         None => io::stderr().as_fd().try_clone_to_owned()?.into(),
     };
-    Ok(Some(Logs { level, file }))
+    Ok(Some(Logs { level, file, secrets: Mutex::default() }))
 });
 
 /// The most detailed level that any variable asks of providers. As in the peers, an unknown name means `trace`.

@@ -17,5 +17,12 @@ mod tests;
 mod tls;
 mod wire;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use handshake::Reattached;
 pub use launch::{Locate, Options, Package, Plugins};
+
+/// What these locks guard stays valid at every step, so a panic elsewhere does not spoil it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,11 +1,11 @@
 //! What a plugin prints. It is always read, since a full pipe would block the plugin; only the end is kept.
 
 use std::collections::VecDeque;
-use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
+use super::lock;
 use super::logs::{Level, Logs};
 
 /// A longer line is read in pieces.
@@ -45,21 +45,19 @@ impl Output {
         self.log(level, line);
         // Log entries may hold secrets, and say little about why a plugin died.
         if level.is_none() && !line.is_empty() {
-            self.tail.lock().unwrap_or_else(PoisonError::into_inner).push(line);
+            lock(&self.tail).push(line);
         }
     }
 
     pub fn log(&self, level: Option<Level>, text: &[u8]) {
         if let Some(logs) = self.logs.filter(|logs| level.unwrap_or(Level::Debug) >= logs.level) {
-            let entry = format!("{}: {}\n", self.provider, String::from_utf8_lossy(text));
-            // A log that cannot be written must not stop the run.
-            let _ = (&logs.file).write_all(entry.as_bytes());
+            logs.write(&self.provider, &String::from_utf8_lossy(text));
         }
     }
 
     /// A paragraph to append to an error, or nothing.
     pub fn last_words(&self) -> String {
-        let tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let tail = lock(&self.tail);
         let lines: String = tail.lines.iter().map(|line| format!("\n  {line}")).collect();
         if lines.is_empty() { lines } else { format!("\n\nIts last output:{lines}") }
     }

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak, mpsc};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
@@ -16,6 +16,7 @@ use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
+use super::lock;
 use super::output::Output;
 
 /// Room for the longest handshake line, which holds a certificate.
@@ -30,26 +31,80 @@ pub const DYING: Duration = Duration::from_secs(2);
 static OWN_GROUP: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_err());
 
 pub struct Process {
-    pid: Pid,
     pub output: Arc<Output>,
     exit: watch::Receiver<Option<String>>,
     stderr_closed: watch::Receiver<()>,
+    _footprint: Arc<Footprint>,
+}
+
+/// What a plugin leaves on the machine, from before it starts until this is dropped.
+struct Footprint {
     socket_folder: TempDir,
+    pid: OnceLock<Pid>,
     /// The process is reaped only after this is dropped, so `pid` cannot come to name another one.
     _unreaped: mpsc::Sender<()>,
 }
 
+/// Every plugin of one launcher, including those that are still starting.
+#[derive(Default)]
+pub struct Roster(Mutex<RosterState>);
+
+#[derive(Default)]
+struct RosterState {
+    footprints: Vec<Weak<Footprint>>,
+    is_closed: bool,
+}
+
+impl Roster {
+    fn enrol(&self, unreaped: mpsc::Sender<()>) -> io::Result<Arc<Footprint>> {
+        let mut state = lock(&self.0);
+        if state.is_closed {
+            return Err(io::Error::other("terrane is exiting"));
+        }
+        let footprint =
+            Arc::new(Footprint { socket_folder: socket_folder()?, pid: OnceLock::new(), _unreaped: unreaped });
+        state.footprints.push(Arc::downgrade(&footprint));
+        Ok(footprint)
+    }
+
+    /// Ends every plugin, and lets no other start.
+    pub fn close(&self) {
+        let mut state = lock(&self.0);
+        state.is_closed = true;
+        state.footprints.iter().filter_map(Weak::upgrade).for_each(|footprint| footprint.erase());
+    }
+}
+
+impl Footprint {
+    fn erase(&self) {
+        // Both fail only when there is nothing left to end or remove.
+        let kill = if *OWN_GROUP { rustix::process::kill_process_group } else { rustix::process::kill_process };
+        let _ = self.pid.get().map(|pid| kill(*pid, Signal::KILL));
+        let _ = std::fs::remove_dir_all(self.socket_folder.path());
+    }
+}
+
+impl Drop for Footprint {
+    fn drop(&mut self) {
+        self.erase();
+    }
+}
+
 impl Process {
     /// Starts the plugin. The receiver gets the first line of its standard output, which is empty if there is none.
-    pub async fn spawn(mut command: Command, output: Output) -> io::Result<(Self, oneshot::Receiver<String>)> {
-        let socket_folder = socket_folder()?;
-        command.env("PLUGIN_UNIX_SOCKET_DIR", socket_folder.path());
+    pub async fn spawn(
+        mut command: Command,
+        output: Output,
+        roster: &Roster,
+    ) -> io::Result<(Self, oneshot::Receiver<String>)> {
+        let (unreaped, released) = mpsc::channel();
+        let footprint = roster.enrol(unreaped)?;
+        command.env("PLUGIN_UNIX_SOCKET_DIR", footprint.socket_folder.path());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         tie_to_this_process(&mut command);
 
         let (report_start, started) = oneshot::channel();
         let (report_exit, exit) = watch::channel(None);
-        let (unreaped, released) = mpsc::channel();
         // The kernel sends the death signal when the spawning *thread* ends, so that thread stays with the child.
         std::thread::Builder::new().name("plugin".into()).spawn(move || match command.spawn() {
             Ok(mut child) => {
@@ -63,9 +118,10 @@ impl Process {
             Err(error) => drop(report_start.send(Err(error))),
         })?;
         let (pid, (stdout, stderr)) = started.await.map_err(io::Error::other)??;
+        footprint.pid.get_or_init(|| pid);
 
         let (closing, stderr_closed) = watch::channel(());
-        let process = Self { pid, output: Arc::new(output), exit, stderr_closed, socket_folder, _unreaped: unreaped };
+        let process = Self { output: Arc::new(output), exit, stderr_closed, _footprint: footprint };
         let (output, stderr) = (process.output.clone(), ChildStderr::from_std(stderr)?);
         tokio::spawn(async move {
             output.drain(stderr).await;
@@ -98,19 +154,6 @@ impl Process {
         // A child of the plugin may hold the pipe open.
         let _ = timeout(DYING, self.stderr_closed.clone().changed()).await;
         Some(format!("It {how}.{}", self.output.last_words()))
-    }
-
-    pub fn kill(&self) {
-        // Both fail only when there is nothing left to end or remove.
-        let kill = if *OWN_GROUP { rustix::process::kill_process_group } else { rustix::process::kill_process };
-        let _ = kill(self.pid, Signal::KILL);
-        let _ = std::fs::remove_dir_all(self.socket_folder.path());
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
     }
 }
 
