@@ -23,11 +23,11 @@ phrases {
     "deadline (exceeded|reached)", "timed out", "timeout (while|when|waiting|exceeded|after|awaiting|expired|reached|occurred|error|exception|during|on|for|creating|deleting|updating|reading)",
     "(io|handshake|gateway|request|operation|connection|connect|read|write|socket|client|response|polling|wait|upstream) time ?out",
     "^(error )?timeout", "(error|failed|<url>|<self>) timeout", "context (was |has been )?cancell?ed", "request (was )?cancell?ed",
-    "connection (was |has been )?(reset|closed|aborted|lost|broken|terminated|dropped|forcibly closed|is shut down|termination)", "forcibly closed",
+    "connection (was |has been |may have been )?(reset|closed|aborted|lost|broken|terminated|dropped|forcibly closed|is shut down|termination)", "forcibly closed",
     "(lost|bad|invalid|closed network) connection", "closed (the|idle) connection", "broken pipe", "eof", "goaway", "stream error",
     "transport (is closing|connection broken)", "empty (reply|response) from", "no response", "socket hang up", "e(connreset|timedout)",
     "did not (respond|complete|finish|become)", "(may|might) (still |or may not )?(have|be) .. (created|running|succeeded|completed|applied|in progress)",
-    "outcome (is )?unknown", "(max|maximum) (wait time|polling)", "exceeded max wait", "gone away", "took too long",
+    "outcome (is )?unknown", "(max|maximum) (wait time|polling)", "exceeded max wait", "gone away", "response was nil", "^waiting for rollout to finish", "took too long",
     "still (running|in progress|pending|creating) after", "^(the |your )?(operation|request|task|job) is still (running|in progress|pending)",
   ]
 
@@ -76,7 +76,7 @@ phrases {
   conflict = [
     "(another|other|concurrent|conflicting|previous|prior|pending|ongoing|running|active|simultaneous|parallel|competing|incompatible|outstanding|in progress) (\\w+ ){0,2}(operations?|updates?|modifications?|requests?|transactions?|tasks?|jobs?|deployments?|changes?|actions?|events?|writes?|commits?|process)",
     "(operations?|updates?|changes?|modifications?|deployments?|tasks?|jobs?|requests?|actions?|creation|deletion|upgrade|backup|transaction|commit|sync) .. (in progress|under ?way|ongoing|is pending|are pending|already running|still running)",
-    "(already|still|currently) in progress", "concurrent(ly)? (\\w+ )?(modif|updat|access|delet|chang)\\w+", "(modified|updated|changed) (concurrently|since|by another|by someone)",
+    "(already|still|currently|activity|activities) in progress", "<409> .. but expected", "concurrent(ly)? (\\w+ )?(modif|updat|access|delet|chang)\\w+", "(modified|updated|changed) (concurrently|since|by another|by some\\w+)",
     "(is|are|was|currently|still) being (terminated|modified|updated|created|provisioned|processed|deleted|changed|configured|deployed|upgraded|moved|resized|restored|edited|synchronized|synced)",
     "(is|are) (currently |still |already )(@changing)", "is (@changing)( |$)(please|try|retry|and|wait|$)", "(in|state|status|of) (an? |the |is )?(@changing) (state|status)", "(state|status) (is |of |from )?(\\w+ )?(@changing)",
     "busy", "(is|are|currently|temporarily|resource|object|database|config|configuration) locked", "locked by", "lock (is )?(held|timeout|wait|contention|conflict)",
@@ -143,7 +143,7 @@ rule "invalid-configuration" {
   class = "permanent"
   words = [
     "conflicting configuration arguments", "invalid (attribute )?combination", "provider produced (an )?(inconsistent|invalid)",
-    "time ?out \\d+ (\\w+ )?is (less|greater|more)", "timeouts? (\\w+ ){0,3}(must|should|can not) (be|not|exceed)", "invalid (\\w+ ){0,3}timeout", "expected .. to be (in the range|one of|at least|at most)",
+    "time ?out \\d+ (\\w+ )?is (less|greater|more)", "timeouts? (\\w+ ){0,3}(must|should|can not) (be|not|exceed)", "invalid (\\w+ ){0,3}timeout", "^expected .. to be (in the range|one of|at least|at most)",
   ]
 }
 
@@ -175,7 +175,7 @@ rule "rate-limit" {
 
 rule "too-many-at-once" {
   class  = "busy"
-  words  = ["too many (concurrent|pending|simultaneous|parallel|connections|clients|operations)", "concurrent (\\w+ ){0,2}(quota|limit)", "(limit|number) of concurrent"]
+  words  = ["too many (concurrent|pending|simultaneous|parallel|connections|clients|operations)", "concurrent (\\w+ ){0,2}(quota|limit)", "(limit|number) of concurrent", "only .. (simultaneously|at a time|concurrently)"]
   unless = ["<5\\d\\d>", "<429>"]
 }
 
@@ -202,7 +202,7 @@ rule "in-use" {
     "(is|are|still|currently|it|while|has|have|more) (\\w+ ){0,2}(attached|associated|assigned|bound|linked|mapped|connected|mounted|allocated)", "(attached|associated|assigned|bound|linked) (to|with) .. (can not|first|before)",
     "(refers?|referring|referencing|references|pointing|points) (to )?(it|this|the|<self>)", "(uses?|using) (\\w+ ){0,2}(it|this|<self>)", "references? (from|to|by|exists?)", "still (an? )?members? of", "can not be (deleted|removed) while .. (active|exists?|present|running)", "(have|has) an? (\\w+ )?allocation", "still (uses?|using|has|have|contains?|holds?|owns?|refers?|references?|exists? (in|on|under))",
     "(detach|remove|delete|disassociate|unassign|unbind|unlink|release) .. (first|before (deleting|removing|you))", "must (first )?be (\\w+ or )?(detached|removed|deleted|disassociated|unassigned)",
-    "nested resources", "used$", "active (connections|sessions)", "references the",
+    "nested resources", "please (first )?(remove|delete|detach|disassociate) (all|any|the|these|those)", "used$", "active (connections|sessions)", "references the",
     "can not (be )?(delete|remove|destroy|drop)\\w* .. (because|as|while|since|that|which|if|when) .. (has|have|contains?|exists?|uses?|used)",
     "can not (delete|remove|destroy|drop) (\\w+ ){1,3}with \\w+s", "is (a )?(member|part) of", "is the default", "being accessed by", "owns (\\w+ )?objects", "reference (exists|count)", "non zero references?",
   ]
@@ -217,7 +217,7 @@ rule "name-taken" {
     "(name|id|key|identifier|alias|email|username|slug|domain|title|label|path) .. (already (in use|used|being used)|is in use|is not available|not unique|must be unique|conflicts with an existing)",
     "<self> (is )?already (in use|used)", "not unique", "unique (constraint|violation)", "(same|this|that) name .. exists", "exists with (the )?(same|this|that)",
     "there is already an?", "already (has|have) an? .. (name|named|called)", "name (conflict|collision|unavailable|not available|exists)", "(resource|object|entity|user|record|entry|key|<self>) exists", "re ?use a name",
-    "exists (exception|error|fault)", "name (is )?in use", "already (in use|used) by (another|an existing) .. name",
+    "exists (exception|error|fault)", "was not idempotent", "name (is )?in use", "already (in use|used) by (another|an existing) .. name",
   ]
   unless = ["(operation|update|task|job|deployment) .. (in progress|running|pending)", "being (deleted|terminated)", "duplicate (tag|value|argument|attribute|parameter|field|key in|keys|element)s?", "(if|whether|that|ensure|sure) .. exists"]
 }
@@ -282,7 +282,7 @@ rule "identity-not-propagated" {
   class      = "not_yet_visible"
   operations = ["create", "update"]
   words = [
-    "(can not|could not|unable to|failed to|not authori[sz]ed to) (be )?assumed?", "invalid principals?", "principal .. (not found|does not exist|not valid|is invalid)", "invalid (iam )?instance profile",
+    "(can not|could not|unable to|failed to|not authori[sz]ed to) (be )?assumed?", "not authori[sz]ed to perform sts assume role on", "could not deliver test message", "invalid principals?", "principal .. (not found|does not exist|not valid|is invalid)", "invalid (iam )?instance profile",
     "(execution |provided |service )role .. (does not have|is not authori[sz]ed|is invalid|not valid)", "role .. (can not|could not) be (assumed|found)", "unable to validate the following destination",
     "propagat\\w+", "replication (delay|lag)", "eventual(ly)? consisten\\w+", "not (yet visible|visible yet|yet replicated)", "(recently|just) (created|enabled)", "enabled this api recently",
     "does not reference a valid application", "could not find resource \\d+ retries",
@@ -384,7 +384,7 @@ rule "reference-is-missing" {
   missing    = "another"
   # These are seldom made by the run that uses them.
   unless = [
-    "(image|ami|family|region|location|subscription|version|type|sku|size|plan|file|directory|path|chart|engine|snapshot|column|module|package|extension|parameter|attribute|field|provider|organization|tenant) (id |name )?(<name> )?((was|is) )?(not found|does not exist|could not be found)",
+    "(image|ami|family|region|location|subscription|version|type|sku|size|plan|file|directory|path|chart|engine|snapshot|column|module|package|pair|extension|parameter|attribute|field|provider|organization|tenant) (id |name )?(<name> )?((was|is) )?(not found|does not exist|could not be found)",
     "(find|such|locate) (\\w+ )?(image|ami|region|location|version|type|file|directory|chart|snapshot)", "(loading|reading|retrieving) (zone|project|region)", "the resource <name> was not found", "(been|was|already) (deleted|removed)", "project (<name> )?(was )?(not found|does not exist)",
   ]
 }

@@ -106,7 +106,10 @@ impl Reader<'_> {
                 .find_map(|phrase| rest.strip_prefix(phrase.split_whitespace().collect::<Vec<_>>().as_slice()))
         };
         let clause = |tokens: &'_ [&'_ str]| tokens.iter().position(ends_clause).unwrap_or(tokens.len());
-        let start = before.iter().rposition(ends_clause).map_or(0, |position| position + 1);
+        let start = before
+            .iter()
+            .rposition(|token| ends_clause(token) || is_among(token, "exist found"))
+            .map_or(0, |position| position + 1);
 
         let (subject, tail, is_search) = if let Some(tail) = after(AFTER_SUBJECT) {
             (&before[start..], tail, false)
@@ -136,10 +139,18 @@ impl Reader<'_> {
             .find(|token| **token != BREAK && !is_among(token, "with id name for the"))
             .filter(|token| [THIS, OTHER].contains(token));
         let lead_in = before[..start].iter().rfind(|token| !ends_clause(token) && !is_among(token, FILLERS));
+        // A bare "404 Not Found" may come from anything on the way, so it needs this object's name before it.
+        let follows_own_noun = !self.tokens.contains(&"<404>") && lead_in.is_some_and(|noun| self.is_own_kind(noun));
         Some(match self.judge(subject, trailing.copied(), is_search) {
-            Claim::Nothing if lead_in == Some(&THIS) || (is_code && !self.reads_a_part(before)) => Claim::Implied,
+            Claim::Nothing if lead_in == Some(&THIS) || follows_own_noun || (is_code && !self.reads_a_part(before)) => {
+                Claim::Implied
+            }
             claim => claim,
         })
+    }
+
+    fn is_own_kind(&self, noun: &str) -> bool {
+        self.own_nouns.last().is_some_and(|own| same_noun(own, noun))
     }
 
     /// A provider reads an object's tags and settings with further calls, which can fail while the object exists.
@@ -174,7 +185,7 @@ impl Reader<'_> {
             },
             None => match noun {
                 None => Claim::Nothing,
-                Some(noun) if self.own_nouns.last().is_some_and(|own| same_noun(own, noun)) => Claim::Implied,
+                Some(noun) if self.is_own_kind(noun) => Claim::Implied,
                 Some(noun) if is_kind(noun) && !is_own(noun) => Claim::Another,
                 Some(_) => Claim::Unfamiliar,
             },
