@@ -1,4 +1,4 @@
-//! `apply`, `destroy` and `refresh`: the commands that carry out a plan.
+//! `apply` and `destroy`: the commands that carry out a plan.
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
 
@@ -62,25 +62,6 @@ pub const COMMANDS: &[Command] = &[
         example: "terrane destroy -target=module.preview",
         run: apply,
     },
-    Command {
-        name: "refresh",
-        summary: "Bring the state up to date with the real objects",
-        about: "Reads every object and saves what it finds, without asking. To review that first, use apply \
-                -refresh-only.",
-        operands: "",
-        flags: &[
-            options::SCOPE,
-            flags::VARIABLES,
-            options::RUNNING,
-            flags::INPUT,
-            flags::JSON_STREAM,
-            flags::LOCK,
-            flags::STATE_IN,
-            flags::STATE_OUT,
-        ],
-        example: "terrane refresh",
-        run: |cx| cx.block_on(refresh(cx)),
-    },
 ];
 
 fn apply(cx: &Context) -> Outcome {
@@ -136,22 +117,6 @@ async fn apply_saved(cx: &Context, path: &str) -> Outcome<()> {
         }
         conclude(cx, plan.mode, &tally, state);
         Ok(())
-    })
-    .await
-}
-
-async fn refresh(cx: &Context) -> Outcome {
-    cx.start_json_stream();
-    let run = Run::open(cx).await?;
-    let options = run.options()?;
-    run::locked(cx, &run.workspace, "OperationTypeRefresh", async |state| {
-        let (plan, mut problems) = run.plan(state, &options).await?;
-        if state.instances().is_empty() {
-            problems.push(Diagnostic::warning("Empty or non-existent state", "There are no objects to refresh."));
-        }
-        cx.check(problems)?;
-        cx.ui.outputs(carry_out(&run, plan, &options.inputs, &mut Tally::default()).await?);
-        Ok(Exit::Success)
     })
     .await
 }

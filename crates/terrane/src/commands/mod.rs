@@ -15,6 +15,7 @@ mod metadata;
 mod output;
 mod plan;
 mod providers;
+mod refresh;
 mod show;
 mod state;
 mod taint;
@@ -42,6 +43,7 @@ const TABLES: &[&[Command]] = &[
     output::COMMANDS,
     plan::COMMANDS,
     providers::COMMANDS,
+    refresh::COMMANDS,
     show::COMMANDS,
     state::COMMANDS,
     taint::COMMANDS,

@@ -40,9 +40,8 @@ pub const RUNNING: &[Flag] = &[
 /// All but the variables.
 pub fn from_flags(args: &Args) -> Outcome<PlanOptions> {
     let destroy = args.command.name == "destroy" || args.switch("destroy");
-    let refresh_only = args.command.name == "refresh" || args.switch("refresh-only");
     let options = PlanOptions {
-        mode: match (destroy, refresh_only) {
+        mode: match (destroy, args.switch("refresh-only")) {
             (true, true) => return conflict("Destroying and -refresh-only exclude each other."),
             (true, false) => PlanMode::Destroy,
             (false, true) => PlanMode::RefreshOnly,

@@ -6,6 +6,7 @@ mod fmt;
 mod module_tests;
 mod project;
 mod readme;
+mod rendering;
 mod saved_plans;
 mod signals;
 mod variables;
