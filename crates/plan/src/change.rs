@@ -20,7 +20,7 @@ pub enum Action {
     Forget,
     /// A replacement of an object that must not be destroyed.
     ForgetThenCreate,
-    /// An ephemeral resource that was opened while planning. It has no `before` or `after`.
+    /// An ephemeral resource which each phase opens if it needs it. It has no `before` or `after`.
     Open,
 }
 

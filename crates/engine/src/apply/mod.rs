@@ -11,11 +11,12 @@ mod write;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::address::{Key, Mode};
 use terrane_plan::{Action, Operation, Outcome as Ending, Plan, PlanMode, Steps, Tally};
-use terrane_state::{DeposedKey, Record, Recorder, State};
+use terrane_state::{DeposedKey, Object, Record, Recorder, State};
 use terrane_syntax::{Diagnostic, Diagnostics, Span};
 use terrane_value::Value;
 
@@ -23,6 +24,7 @@ use crate::graph::{NodeId, Selection, passed_over};
 use crate::moves::Removals;
 use crate::order::{ItemId, Work};
 use crate::plan::destroy::Doomed;
+use crate::plan::union;
 use crate::subject::{Attempts, Setback, Subject};
 use crate::walk::{Instances, OnUnknown, Phase, Walk};
 use crate::{Applied, Console, Engine, Halt, Input, Inputs, Outcome};
@@ -173,6 +175,9 @@ impl<'a> Applier<'a> {
         } else if !unfinished.is_empty() && !walk.has_errors() {
             walk.fail(Diagnostic::error("Apply incomplete", "Some steps of the plan could not start."));
         }
+        if !unfinished.is_empty() {
+            self.widen_dependencies();
+        }
         self.finish();
         Ok(unfinished)
     }
@@ -186,6 +191,26 @@ impl<'a> Applier<'a> {
         self.tally.borrow_mut().imported = self.plan.changes.iter().filter(|change| change.import.is_some()).count();
         for (name, _) in self.plan.outputs.iter().filter(|(_, change)| change.action == Action::Delete) {
             self.record(Record::Output { name: name.clone(), output: None });
+        }
+    }
+
+    /// After a run that has stopped, the objects that it did not get to also depend on what their blocks now depend on,
+    /// so that a `depends_on` which was added to mend the order counts. A reversed reference is no such addition.
+    fn widen_dependencies(&self) {
+        let (graph, state) = (self.walk.graph, self.state.borrow().clone());
+        let items = || self.work.items.iter().filter(|item| item.write().is_some());
+        let stored: FxHashSet<_> =
+            items().flat_map(|item| item.stored_dependencies().iter().map(|on| (&item.block, on))).collect();
+        for item in items() {
+            let untouched = |now: &&Arc<Object>| item.stored.is_some_and(|before| Arc::ptr_eq(now, before));
+            let Some((node, object)) = item.node.zip(state.current(&item.change.addr).filter(untouched)) else {
+                continue;
+            };
+            let configured = graph.dependencies(node);
+            let added = configured.iter().filter(|block| !stored.contains(&(*block, &item.block)));
+            let object = Arc::new(Object { dependencies: union(&object.dependencies, added), ..(**object).clone() });
+            let (addr, provider) = (item.change.addr.clone(), Arc::new(item.change.provider.clone()));
+            self.record(Record::Put { addr, provider, deposed: None, object });
         }
     }
 

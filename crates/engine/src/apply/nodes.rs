@@ -72,7 +72,7 @@ impl Applier<'_> {
         let written = self.values.borrow_mut().remove(&id).unwrap_or_default();
         walk.gather(id, &instances, async |home, each| {
             if node.mode() == Mode::Ephemeral {
-                return Box::pin(walk.open(id, home, &each)).await;
+                return Box::pin(walk.open(id, walk.scope(home, &each))).await;
             }
             let addr = home.instance_addr(&node.addr.resource, each.key());
             if let Some(value) = written.get(&addr) {

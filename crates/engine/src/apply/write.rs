@@ -3,7 +3,6 @@
 use terrane_config::address::Mode;
 use terrane_plan::{Action, Change, Operation};
 use terrane_provider::{Applied, ApplyRequest, Object as Live, Provider, Reply};
-use terrane_state::Object;
 use terrane_syntax::Diagnostic;
 use terrane_value::Value;
 
@@ -92,9 +91,7 @@ impl<'a> Applier<'a> {
             );
         }
         let read = subject.read_data(slot, &write.config).await;
-        if let Ok(value) = &read {
-            self.record(subject.put(subject.encode(&Live::new(value.clone()), Object::default())?));
-        }
+        self.record(subject.record_of_read(&write.config, &read)?);
         subject.judge_data(write.scope, read)
     }
 

@@ -36,7 +36,7 @@ impl<'c> Graph<'c> {
             linker.link();
             let Linker { mut links, attributes, functions, .. } = linker;
             graph.provider_functions.extend(functions);
-            links.sort_by_key(|link| (link.to, link.kind != LinkKind::DependsOn));
+            links.sort_by_key(|link| (link.to, link.kind));
             links.dedup_by(|link, kept| link.to == kept.to && merge(link, kept));
             graph.nodes[id].links = links;
             graph.attribute_references.extend(attributes);
@@ -136,6 +136,7 @@ impl<'c> Graph<'c> {
                 LinkKind::Reference => "refers to",
                 LinkKind::DependsOn => "depends on",
                 LinkKind::Provider => "is managed by",
+                LinkKind::Import => "is imported with",
                 LinkKind::Structure => "waits for",
             };
             detail += &format!("\n  {} {verb} {}", self.name(*from), self.name(link.to));
@@ -274,6 +275,7 @@ impl<'c> Linker<'_, 'c> {
             let call = key.call.as_ref().map(|name| &self.graph.modules[holder].config.module.calls[name]);
             self.exprs(call.map_or(inside, |call| Place::within(holder, &call.repetition)), [key.expr]);
         }
+        let first_of_imports = self.links.len();
         for import in &resource.imports {
             self.exprs(Place::plain(ROOT), &import.for_each);
             let allowed = Allowed { each: import.for_each.is_some(), ..Allowed::default() };
@@ -282,6 +284,7 @@ impl<'c> Linker<'_, 'c> {
                 import.id.iter().chain(&import.identity).chain(import.to.keys()),
             );
         }
+        self.links[first_of_imports..].iter_mut().for_each(|link| link.kind = LinkKind::Import);
     }
 
     fn structure(&mut self, to: NodeId) {

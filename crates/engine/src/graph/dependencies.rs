@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use terrane_config::address::ConfigResource;
 
-use super::{Graph, NodeId};
+use super::{Graph, LinkKind, NodeId};
 
 /// The lists can add up to the square of the graph, so each is made only when it is asked for.
 #[derive(Default)]
@@ -36,13 +36,14 @@ impl Graph<'_> {
         let mut behind = self.dependencies.behind.borrow_mut();
         let mut stack = vec![start];
         while let Some(&id) = stack.last() {
-            let (needs, depth) = (self.needs.successors(id), stack.len());
+            let links = self.nodes[id].links.iter().filter(|link| link.kind != LinkKind::Import);
+            let (needs, depth) = (links.map(|link| link.to), stack.len());
             if !behind.contains_key(&id) {
-                stack.extend(needs.iter().filter(|need| !behind.contains_key(need)));
+                stack.extend(needs.clone().filter(|need| !behind.contains_key(need)));
                 if stack.len() > depth {
                     continue;
                 }
-                let parts: Vec<&Rc<[NodeId]>> = needs.iter().map(|n| &behind[n]).filter(|p| !p.is_empty()).collect();
+                let parts: Vec<&Rc<[NodeId]>> = needs.map(|need| &behind[&need]).filter(|p| !p.is_empty()).collect();
                 let own = self.resource(id).map(|_| id);
                 let union = match parts[..] {
                     [only] if own.is_none() => only.clone(),

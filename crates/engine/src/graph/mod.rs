@@ -107,13 +107,16 @@ impl Link {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Of several links to one node, the kind that is listed first is kept.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum LinkKind {
-    Reference,
     DependsOn,
+    Reference,
     Provider,
     /// Between a module and its contents, or a variable and its validation.
     Structure,
+    /// Needed to find the object, and no dependency of it.
+    Import,
 }
 
 pub(crate) struct AttributeReference {

@@ -20,20 +20,13 @@ impl Selection {
         excludes: &[Target],
         also: impl IntoIterator<Item = NodeId>,
     ) -> Self {
-        let nodes = if targets.is_empty() {
-            let excluded = graph.resource_nodes().filter(|(_, node)| any_may_contain(excludes, &node.addr));
-            // A block that is only partly excluded stays, but nothing that needs it does.
-            let first_out =
-                excluded.flat_map(|(id, node)| match excludes.iter().any(|e| covers(graph, e, &node.addr)) {
-                    true => vec![id],
-                    false => graph.users.successors(id).to_vec(),
-                });
-            graph.users.reach(first_out).into_iter().map(|out| !out).collect()
-        } else {
-            with_outputs(
-                graph,
-                graph.needs.reach(targeted(graph, targets).chain(also).chain([graph.modules[ROOT].expand])),
-            )
+        let with_needs = |kept: Vec<NodeId>| {
+            with_outputs(graph, graph.needs.reach(kept.into_iter().chain(also).chain([graph.modules[ROOT].expand])))
+        };
+        let nodes = match (targets, excludes) {
+            ([], []) => vec![true; graph.nodes.len()],
+            ([], _) => with_needs(not_excluded(graph, excludes)),
+            _ => with_needs(targeted(graph, targets).collect()),
         };
         Self { nodes, targets: targets.to_vec(), excludes: excludes.to_vec() }
     }
@@ -59,6 +52,17 @@ impl Selection {
     pub fn excludes(&self, addr: &InstanceAddr) -> bool {
         self.excludes.iter().any(|target| target.contains(addr))
     }
+}
+
+/// The resources that are left. A block that is only partly excluded stays, but nothing that needs it does.
+fn not_excluded(graph: &Graph<'_>, excludes: &[Target]) -> Vec<NodeId> {
+    let excluded = graph.resource_nodes().filter(|(_, node)| any_may_contain(excludes, &node.addr));
+    let first_out = excluded.flat_map(|(id, node)| match excludes.iter().any(|e| covers(graph, e, &node.addr)) {
+        true => vec![id],
+        false => graph.users.successors(id).to_vec(),
+    });
+    let out = graph.users.reach(first_out);
+    graph.resource_nodes().map(|(id, _)| id).filter(|&id| !out[id]).collect()
 }
 
 /// The nodes that the targets name.

@@ -109,12 +109,8 @@ impl<'e> Planner<'e, '_> {
         };
         let mut changes = BTreeMap::new();
         for (name, old) in &self.before.outputs {
-            let node = graph.modules[ROOT].outputs.get(&**name);
-            let is_dropped = match self.options.mode {
-                PlanMode::Destroy => node.map_or(!self.selection.is_partial(), |&id| self.goes_with_destroy(id)),
-                _ => node.is_none() && self.options.targets.is_empty() && self.command.is_none(),
-            };
-            if is_dropped {
+            let is_wanted = self.doomed.is_none() && graph.modules[ROOT].outputs.contains_key(&**name);
+            if !is_wanted && !self.selection.is_partial() && self.command.is_none() {
                 let change = OutputChange {
                     action: Action::Delete,
                     before: before(name),
@@ -127,7 +123,7 @@ impl<'e> Planner<'e, '_> {
         for &id in graph.modules[ROOT].outputs.values().filter(|&&id| completed[id] && self.doomed.is_none()) {
             let (Kind::Output(output), Some(value)) = (&graph.nodes[id].kind, root.value(id)) else { continue };
             let (value, old) = (value.unmarked(), self.before.outputs.get(&output.name));
-            if value.is_wholly_known() || self.options.mode == PlanMode::RefreshOnly {
+            if value.is_wholly_known() || self.command.is_some() {
                 match stored_output(output, &value) {
                     Some(stored) => state.outputs.insert(output.name.clone(), stored),
                     None => state.outputs.remove(&output.name),
@@ -146,19 +142,6 @@ impl<'e> Planner<'e, '_> {
             changes.insert(output.name.clone(), OutputChange { action, before, after, sensitive });
         }
         changes
-    }
-
-    /// A partial destroy drops only the outputs that draw on nothing but its targets.
-    fn goes_with_destroy(&self, output: NodeId) -> bool {
-        let graph = self.walk.graph;
-        let is_targeted = |&id: &NodeId| {
-            graph.resource(id).is_some_and(|node| self.options.targets.iter().any(|t| t.may_contain(&node.addr)))
-        };
-        let sources = graph.resources_behind(output);
-        match self.options.targets.is_empty() {
-            true => self.selection.nodes[output],
-            false => !sources.is_empty() && sources.iter().all(is_targeted),
-        }
     }
 
     fn warn_about_flags(&self, plan: &Plan) {

@@ -1,8 +1,6 @@
 //! Data sources: read while planning where that is safe, and otherwise during apply.
 
 use terrane_plan::{Action, Change, PlanMode, Reason};
-use terrane_provider::Object as Live;
-use terrane_state::Object;
 use terrane_value::Value;
 
 use super::Planner;
@@ -45,9 +43,7 @@ impl Planner<'_, '_> {
             return Ok(read_later(reason, None));
         }
         let read = subject.read_data(&mut slot, &config).await;
-        if let Ok(value) = &read {
-            self.record(subject.put(subject.encode(&Live::new(value.clone()), Object::default())?));
-        }
+        self.record(subject.record_of_read(&config, &read)?);
         // A check looks again after the apply.
         if subject.is_for_check() && self.options.mode == PlanMode::Normal {
             read_later(Reason::ReadBecauseCheckNested, read.as_ref().ok());

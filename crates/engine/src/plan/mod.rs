@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_config::address::{ConfigResource, InstanceAddr, Key, Mode, ProviderAddr};
+use terrane_config::address::{ConfigResource, InstanceAddr, Key, Mode};
 use terrane_plan::{Action, Change, PlanMode};
 use terrane_state::{Object, Record, State};
 use terrane_syntax::{Diagnostics, Severity};
@@ -22,7 +22,8 @@ use terrane_value::Value;
 
 use crate::graph::{Kind, NodeId, ROOT, Selection};
 use crate::moves::{self, Moves, Removals};
-use crate::walk::{Each, ModuleInstance, OnUnknown, Phase, Walk, all};
+use crate::subject::Subject;
+use crate::walk::{Each, ModuleInstance, OnUnknown, Phase, Scope, Walk, all};
 use crate::{Engine, Halt, Outcome, PlanOptions, Planned};
 pub(crate) use assemble::stored_output;
 use destroy::Doomed;
@@ -145,12 +146,6 @@ impl<'e, 'o> Planner<'e, 'o> {
             self.confirm_vanished().await;
         })
         .await;
-        if self.options.mode != PlanMode::Destroy {
-            let open = |(addr, provider): (_, Arc<ProviderAddr>)| {
-                Change::new(addr, (*provider).clone(), Action::Open, Value::NULL, Value::NULL)
-            };
-            self.changes.borrow_mut().extend(walk.opened().into_iter().map(open));
-        }
         walk.close_ephemerals().await;
         self.check_move_sources();
         if !walk.interrupted() && self.options.earlier.is_empty() && self.command.is_none() {
@@ -231,8 +226,17 @@ impl<'e, 'o> Planner<'e, 'o> {
         match self.walk.graph.resource(id).map(|node| node.mode()) {
             Some(Mode::Managed) => self.managed(id, scope, imports).await,
             Some(Mode::Data) => Box::pin(self.data(id, scope)).await,
-            _ => Box::pin(self.walk.open(id, home, each)).await,
+            _ => Box::pin(self.ephemeral(id, scope)).await,
         }
+    }
+
+    async fn ephemeral(&self, id: NodeId, scope: Scope<'_>) -> Outcome<Value> {
+        let subject = Subject::configured(id, scope)?;
+        if self.options.mode == PlanMode::Normal {
+            let (addr, provider) = (subject.addr.clone(), (*subject.connection.addr).clone());
+            self.add_change(Change::new(addr, provider, Action::Open, Value::NULL, Value::NULL), Some(id), None);
+        }
+        self.walk.open(id, scope).await
     }
 
     fn record(&self, record: Record) {

@@ -2,11 +2,12 @@
 
 use terrane_plan::Operation;
 use terrane_provider::{Object, Provider};
-use terrane_value::Value;
+use terrane_state::Record;
+use terrane_value::{Marks, Value};
 
 use super::{Attempts, Setback, Subject};
 use crate::Outcome;
-use crate::conform::normalize_legacy;
+use crate::conform::{normalize_legacy, planned_data};
 use crate::rules::Class;
 use crate::slots::Slot;
 use crate::walk::Scope;
@@ -73,6 +74,18 @@ impl Subject<'_> {
         }))?;
         timer.finish(&value);
         Ok(value)
+    }
+
+    /// What the state keeps of a data source. As in the peers, only the arguments' marks are kept, and a check's failed
+    /// read leaves just the arguments.
+    pub fn record_of_read(&self, config: &Value, read: &Outcome<Value>) -> Outcome<Record> {
+        let value = match read {
+            Ok(value) => value.unmarked(),
+            Err(_) if self.is_for_check() => planned_data(&self.schema.block, &config.unmarked()).unknown_as_null(),
+            Err(halt) => return Err(*halt),
+        };
+        let value = value.mark_all(&config.paths_marked(Marks::SENSITIVE), Marks::SENSITIVE);
+        Ok(self.put(self.encode(&Object::new(value), Default::default())?))
     }
 
     pub fn is_for_check(&self) -> bool {

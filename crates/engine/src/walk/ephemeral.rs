@@ -1,7 +1,6 @@
 //! Ephemeral resources: opened by each phase that needs them, renewed while it runs, and closed at its end.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -11,7 +10,7 @@ use terrane_provider::Lease;
 use terrane_value::{Marks, Value};
 use tokio::sync::Notify;
 
-use super::{Each, ModuleInstance, Phase, Walk};
+use super::{Phase, Scope, Walk};
 use crate::Outcome;
 use crate::graph::NodeId;
 use crate::subject::Subject;
@@ -33,14 +32,13 @@ struct Held {
 }
 
 impl Walk<'_> {
-    pub async fn open(&self, id: NodeId, home: &Rc<ModuleInstance>, each: &Each) -> Outcome<Value> {
-        let scope = self.scope(home, each);
+    pub async fn open(&self, id: NodeId, scope: Scope<'_>) -> Outcome<Value> {
         let subject = Subject::configured(id, scope)?;
         subject.preconditions(scope)?;
         let config = subject.decode(scope)?;
         let mut slot = subject.slot(0).await?;
         subject.validate(&mut slot, &config).await?;
-        if self.phase == Phase::Plan && (!config.is_wholly_known() || self.waits_for_changes(id, home)) {
+        if self.phase == Phase::Plan && (!config.is_wholly_known() || self.waits_for_changes(id, scope.home)) {
             return Ok(Value::unknown(subject.schema.ty().clone()).with_marks(Marks::EPHEMERAL));
         }
         let (plain, timer) = (config.unmarked(), subject.start(Operation::Open, &Value::NULL));
@@ -60,10 +58,6 @@ impl Walk<'_> {
         self.open.added.notify_one();
         subject.postconditions(scope, &value)?;
         Ok(value)
-    }
-
-    pub fn opened(&self) -> Vec<(InstanceAddr, Arc<ProviderAddr>)> {
-        self.open.leases.borrow().iter().map(|held| (held.addr.clone(), held.provider.clone())).collect()
     }
 
     pub fn ephemeral_values(&self) -> Vec<Value> {
