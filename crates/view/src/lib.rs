@@ -6,6 +6,7 @@
 mod diagnostics;
 mod diff;
 mod digest;
+mod echoes;
 mod graph;
 mod grouping;
 mod html;

@@ -7,6 +7,7 @@ use terrane_value::schema::Block;
 use terrane_value::{Marks, Value, json, literal};
 
 use crate::diff::{Look, Node, Printer};
+use crate::echoes::conceal_echoes;
 use crate::json::stream::{Level, Member};
 use crate::json::values::Known;
 use crate::json::{Output, pretty};
@@ -46,6 +47,7 @@ impl Ui {
         let mut out = self.text();
         for (index, (deposed, object)) in instance.objects().enumerate() {
             let (schema, value) = decode(addr, instance, object, schemas)?;
+            let value = conceal_echoes(&value);
             out.push(if index > 0 { "\n" } else { "" }).put(format_args!("# {addr}:"));
             match deposed {
                 Some(key) => out.put(format_args!(" (deposed object {key})")),

@@ -48,7 +48,11 @@ fn output(project: &Project, command: &str) -> String {
     let (status, text) = project.run(command);
     assert_eq!(status, 0, "{text}");
     let is_id = |part: &str| part.len() == 36 && part.matches('-').count() == 4;
-    text.split('"').map(|part| if is_id(part) { "ID" } else { part }).collect::<Vec<_>>().join("\"")
+    text.trim_start_matches('\n')
+        .split('"')
+        .map(|part| if is_id(part) { "ID" } else { part })
+        .collect::<Vec<_>>()
+        .join("\"")
 }
 
 /// The digest of changing an applied configuration.
@@ -88,7 +92,7 @@ fn a_long_chain_keeps_its_root() {
         )
     };
     assert_snapshot!(digest(&chain(1), &chain(2)).lines().last().unwrap(), @r"
-    -/+ terraform_data.r9: replaced because `triggers_replace` changes, because `terraform_data.r8` is replaced, because `triggers_replace` changes, because `terraform_data.r7` is replaced, because `triggers_replace` changes, because `terraform_data.r6` is replaced, because …, because `triggers_replace` changes, because `terraform_data.r1` is replaced, because `triggers_replace` changes, because `terraform_data.r0` is replaced, because `triggers_replace` changed, main.tf:1
+    -/+ terraform_data.r9: replaced because `triggers_replace` changes, because `terraform_data.r8` is replaced, because `triggers_replace` changes, because `terraform_data.r7` is replaced, because …, because `triggers_replace` changes, because `terraform_data.r0` is replaced, because `triggers_replace` changed, main.tf:1
     ");
 }
 
@@ -101,7 +105,7 @@ fn a_rename_is_offered_its_moved_block() {
 
     Digest:
       - terraform_data.a (3 instances: [0], [1], [2]): deleted because terraform_data.a is not in configuration
-      - module.x.terraform_data.a: deleted because terraform_data.a is not in configuration
+      - module.x.terraform_data.a: deleted because module.x.terraform_data.a is not in configuration
       + terraform_data.b (3 instances): created
       + module.y.terraform_data.a: created
 
@@ -231,7 +235,7 @@ fn graph_is_dot() {
 #[test]
 fn a_state_and_its_outputs() {
     let project = Project::new(
-        r#"resource "terraform_data" "a" { input = { open = [1], closed = sensitive("x") } }
+        r#"resource "terraform_data" "a" { input = { open = [1], closed = sensitive("hush") } }
            output "list" { value = tolist(["a"]) }
            output "secret" {
              value     = "hush"
@@ -270,7 +274,7 @@ fn a_state_and_its_outputs() {
             ]
         }
         output = {
-            closed = "x"
+            closed = (sensitive value)
             open   = [
                 1,
             ]
@@ -359,7 +363,7 @@ fn html_escapes_text() {
         }</pre></details>
     </section></div>
     <section id="right"><h2>Order</h2><p>1 step in 1 wave. A step waits only for steps of earlier waves. Pick one to see which.</p><p id="picked"></p><div id="scroller"><div id="order"><svg id="edges"></svg>
-    <div class="wave"><i>1</i><button class="create" data-step="3" data-change="0">create terraform_data.a[&quot;&lt;/summary&gt;&lt;img src=x&gt;&quot;]</button></div>
+    <div class="wave"><i>1<span> terraform_data.a</span></i><button class="create" data-step="3" data-change="0">create terraform_data.a[&quot;&lt;/summary&gt;&lt;img src=x&gt;&quot;]</button></div>
     </div></div></section>
     <script type="application/json" id="links">[[2, 4], [0, 2], [1, 2], [0, 5], [4, 5], [0, 1], [2, 3], [3, 4]]</script>
     "#);

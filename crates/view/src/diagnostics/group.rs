@@ -13,21 +13,21 @@ const MOST_VARIANTS: usize = 5;
 pub(crate) struct Group<'a> {
     pub first: &'a Diagnostic,
     pub others: Vec<&'a Diagnostic>,
-    /// Whether the others' explanations say anything that the first one's doesn't.
-    pub varied: bool,
+    /// One of each of the others that says something that the first doesn't.
+    pub variants: Vec<&'a Diagnostic>,
 }
 
 pub(crate) fn group<'a>(problems: &'a [Diagnostic], options: &Options) -> Vec<Group<'a>> {
-    let by_place = split(super::sorted(problems), |problem| {
-        let anywhere = problem.is_error() && options.consolidate_errors;
-        (problem.severity, &problem.summary, problem.span.filter(|_| !anywhere))
+    let by_summary = |problem: &Diagnostic| problem.is_error() && options.consolidate_errors;
+    let by_place = split(super::sorted(problems), |problem| match by_summary(problem) {
+        true => (problem.severity, problem.summary.clone(), None),
+        false => (problem.severity, outline(problem), problem.span),
     });
     let mut groups: Vec<Vec<&Diagnostic>> = Vec::new();
     for same_place in by_place {
         let first = same_place[0];
         let variants = split(same_place, wording);
-        let too_many = variants.len() > MOST_VARIANTS && first.span.is_some();
-        if too_many || (first.is_error() && options.consolidate_errors) {
+        if by_summary(first) || (variants.len() > MOST_VARIANTS && first.span.is_some()) {
             groups.push(variants.concat());
         } else {
             groups.extend(variants);
@@ -36,7 +36,7 @@ pub(crate) fn group<'a>(problems: &'a [Diagnostic], options: &Options) -> Vec<Gr
     if options.consolidate_warnings {
         let alike = group_by(groups.into_iter().enumerate(), |(index, group)| match group[0] {
             error if error.is_error() => Err(*index),
-            warning => Ok((&warning.summary, wording(warning))),
+            warning => Ok(wording(warning)),
         });
         groups = alike.into_iter().map(|(_, alike)| alike.into_iter().flat_map(|(_, group)| group).collect()).collect();
     }
@@ -44,10 +44,9 @@ pub(crate) fn group<'a>(problems: &'a [Diagnostic], options: &Options) -> Vec<Gr
 }
 
 impl<'a> Group<'a> {
-    fn new(mut others: Vec<&'a Diagnostic>) -> Group<'a> {
-        let first = others.remove(0);
-        let words = wording(first);
-        Group { first, varied: others.iter().any(|other| wording(other) != words), others }
+    fn new(mut all: Vec<&'a Diagnostic>) -> Group<'a> {
+        let variants = split(all.clone(), wording).into_iter().skip(1).map(|alike| alike[0]).collect();
+        Group { first: all.remove(0), others: all, variants }
     }
 }
 
@@ -58,7 +57,14 @@ fn split<'a, K: Hash + Eq + Clone>(
     group_by(problems, |problem| key(problem)).into_iter().map(|(_, group)| group).collect()
 }
 
-/// The explanation without the address that it is about.
+/// The headline and explanation, without the address that they are about.
 fn wording(problem: &Diagnostic) -> String {
-    problem.address.as_ref().map_or_else(|| problem.detail.clone(), |address| problem.detail.replace(address, ""))
+    let text = problem.to_string();
+    problem.address.as_ref().map(|address| text.replace(address, "")).unwrap_or(text)
+}
+
+/// The headline's plain words. Providers put names and request ids there, in brackets or quotes, or with digits.
+fn outline(problem: &Diagnostic) -> String {
+    let is_particular = |word: &str| word.contains(|c: char| c.is_ascii_digit() || "([\"'".contains(c));
+    problem.summary.split(' ').filter(|word| !is_particular(word)).collect()
 }

@@ -8,6 +8,7 @@ use super::group::Group;
 use super::{Snippet, describe};
 use crate::text::{Style, Text, counted, printable, some_of, wrap};
 
+const MOST_VARIANTS_LISTED: usize = 10;
 const MOST_LINES: usize = 12;
 /// Of a very long line, such as minified JSON, only this many bytes around the fault are shown.
 const MOST_BYTES: usize = 400;
@@ -93,22 +94,29 @@ fn write_line(out: &mut Text, line: &str, fault: Range<usize>) {
 
 /// What stands for the rest of a group.
 fn repeats(group: &Group<'_>) -> String {
-    let Group { first, others, varied } = group;
+    let Group { first, others, variants } = group;
     if others.is_empty() {
         return String::new();
     }
     let kind = if first.is_error() { "error" } else { "warning" };
-    if others.iter().any(|other| other.span != first.span) {
-        return format!("(and {} elsewhere)", counted(others.len(), &format!("more similar {kind}")));
+    let mut text = if others.iter().any(|other| other.span != first.span) {
+        format!("(and {} elsewhere)", counted(others.len(), &format!("more similar {kind}")))
+    } else {
+        let addresses = others.iter().filter(|other| other.address != first.address);
+        let addresses: Vec<_> = addresses.filter_map(|other| other.address.as_deref()).collect();
+        let also = if addresses.is_empty() { String::new() } else { format!(", also with {}", some_of(&addresses, 3)) };
+        format!("(This {kind} occurred {} times{also}.)", others.len() + 1)
+    };
+    for variant in variants.iter().take(MOST_VARIANTS_LISTED) {
+        let about = variant.address.as_ref().map(|address| format!("{address}: ")).unwrap_or_default();
+        let words = if variant.summary == first.summary { variant.detail.clone() } else { variant.to_string() };
+        text += &format!("\n  {about}{}", words.split_whitespace().collect::<Vec<_>>().join(" "));
     }
-    let addresses: Vec<_> = others
-        .iter()
-        .filter(|other| other.address != first.address)
-        .filter_map(|other| other.address.as_deref())
-        .collect();
-    let also = if addresses.is_empty() { String::new() } else { format!(", also with {}", some_of(&addresses, 3)) };
-    let details = if *varied { " The details differ; -json lists each." } else { "" };
-    format!("(This {kind} occurred {} times{}.{details})", others.len() + 1, printable(&also))
+    if variants.len() > MOST_VARIANTS_LISTED {
+        text +=
+            &format!("\n  and {} (-json lists all)", counted(variants.len() - MOST_VARIANTS_LISTED, "more wording"));
+    }
+    printable(&text).into_owned()
 }
 
 /// Warnings as headlines alone.

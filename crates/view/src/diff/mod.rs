@@ -93,6 +93,14 @@ impl<'a> Node<'a> {
         blocks::block(Pair::root(before, after, replace_paths), schema)
     }
 
+    /// For an object that is gone, of which only some attributes are shown as going.
+    pub fn remove_write_only(&mut self) {
+        if let Shape::Block { attributes, .. } = &mut self.shape {
+            let write_only = attributes.iter_mut().filter(|(_, node)| matches!(node.shape, Shape::WriteOnly));
+            write_only.for_each(|(_, node)| node.edit = Edit::Remove);
+        }
+    }
+
     /// With `Type::Dynamic`, values are compared by their JSON shape.
     pub fn of_value(before: &'a Value, after: &'a Value, ty: &Type) -> Node<'a> {
         values::value(Pair::root(before, after, &[]), ty)

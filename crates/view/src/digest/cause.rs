@@ -19,7 +19,7 @@ use crate::plan::explain_reason;
 use crate::text::some_of;
 
 /// A longer chain keeps its start and its root, so that a long line of replacements isn't quadratic to print.
-const MOST_CLAUSES: usize = 7;
+const MOST_CLAUSES: usize = 5;
 /// How many instances of a block are looked at when a reference doesn't say which it means.
 const MOST_CANDIDATES: usize = 200;
 
@@ -29,6 +29,15 @@ pub(super) fn changed_attributes(change: &Change) -> Vec<&Name> {
     let mut changed: Vec<_> = change.after.entries().into_iter().flatten().filter(differs).collect();
     changed.sort_by_key(|(_, after)| after.is_unknown());
     changed.into_iter().map(|(name, _)| name).collect()
+}
+
+/// Whether all that is known to change from `before` to `after` goes back to what was last applied.
+fn undoes(last_applied: &Value, before: &Value, after: &Value) -> bool {
+    if after.is_unknown() || same(before, after) || same(last_applied, after) {
+        return true;
+    }
+    let aligned = after.count().is_some() && [last_applied, before].iter().all(|side| side.count() == after.count());
+    aligned && last_applied.children().zip(before.children()).zip(after.children()).all(|((a, b), c)| undoes(a, b, c))
 }
 
 /// Why does this object change, or this attribute of it?
@@ -112,7 +121,7 @@ impl<'a> Causes<'a> {
         for (question, clause) in open.into_iter().rev() {
             chain.splice(..0, clause.map(Rc::from));
             if chain.len() > MOST_CLAUSES {
-                chain.splice(3..5, ["…".into()]);
+                chain.splice(2..4, ["…".into()]);
             }
             self.chains.insert(question.id(), chain.clone());
         }
@@ -133,6 +142,9 @@ impl<'a> Causes<'a> {
                 (Some(format!("it is not in the state{}", self.place(self.block(change).map(|it| it.span)))), None)
             }
             (Action::Delete, _) if self.view.plan.mode == PlanMode::Destroy => root("this is a destroy plan"),
+            (Action::Delete, Some(Reason::DeleteBecauseNoResourceConfig)) => {
+                root(&format!("{} is not in configuration", change.addr.config()))
+            }
             (Action::Delete, _) => {
                 let reason = explain_reason(change).unwrap_or_else(|| "it is not in configuration".into());
                 (Some(format!("{}{}", reason.trim_start_matches("because "), self.repetition_place(change))), None)
@@ -172,8 +184,12 @@ impl<'a> Causes<'a> {
         {
             return (Some(format!("{subject} changes, because {clause}")), raised);
         }
-        let drift = self.drifted.get(&change.addr).and_then(|drift| drift.before.get(name).zip(drift.after.get(name)));
-        if drift.is_some_and(|(before, after)| !same(before, after)) {
+        let last_applied = self.drifted.get(&change.addr).and_then(|drift| drift.before.get(name));
+        if let (Some(last_applied), Some(before), Some(after)) =
+            (last_applied, change.before.get(name), change.after.get(name))
+            && !same(last_applied, before)
+            && undoes(last_applied, before, after)
+        {
             return (Some(format!("{subject} was changed outside")), None);
         }
         let variables = sources.iter().filter_map(|link| match &link.to {

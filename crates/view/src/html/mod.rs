@@ -2,6 +2,7 @@
 //!
 //! Text from users is only ever escaped element content. The script gets numbers alone, and the page may load nothing.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use crate::digest::Digest;
 use crate::names::{ObjectName, words};
 use crate::order::Order;
 use crate::plan::{write_notes, write_symbol};
-use crate::text::{Text, counted, runs};
+use crate::text::{Text, counted, runs, some_of};
 use crate::{PlanView, Ui};
 
 const HEAD: &str = r#"<!doctype html>
@@ -138,7 +139,12 @@ fn write_order(page: &mut Text, steps: &Steps, changes: &[&Change]) {
     ));
     page.push("Pick one to see which.</p><p id=\"picked\"></p><div id=\"scroller\"><div id=\"order\"><svg id=\"edges\"></svg>\n");
     for (number, wave) in waves.iter().enumerate() {
-        page.put(format_args!("<div class=\"wave\"><i>{}</i>", number + 1));
+        let objects = wave.iter().filter_map(|&index| match &steps.steps[index] {
+            Step::Object { addr, .. } => Some(addr.config()),
+            _ => None,
+        });
+        let blocks = some_of(&Vec::from_iter(objects.collect::<BTreeSet<_>>()), 2);
+        page.put(format_args!("<div class=\"wave\"><i>{}<span> {}</span></i>", number + 1, Escaped(&blocks)));
         for &index in wave {
             let step @ Step::Object { addr, deposed, operation } = &steps.steps[index] else { continue };
             let class = match operation {

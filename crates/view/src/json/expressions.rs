@@ -33,7 +33,10 @@ pub(super) enum Entry {
 
 impl Expression {
     pub fn of(expr: &Expr) -> Expression {
-        Expression { constant_value: constant(expr).map(Known), references: references(&References::of_expr(expr)) }
+        Expression {
+            constant_value: constant(&expr.without_json_templates()).map(Known),
+            references: references(&References::of_expr(expr)),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -97,11 +100,10 @@ pub(super) fn of_body(body: &Body, schema: &Block) -> Expressions {
     let mut all: Expressions =
         attributes.map(|it| (it.name.clone(), Entry::Expression(Expression::of(&it.expr)))).collect();
     for block in &content.blocks {
-        let name = block.labels.first().filter(|_| &*block.name == "dynamic").map_or(&block.name, |label| &label.text);
-        if schema.attributes.contains_key(name) {
+        if schema.attributes.contains_key(&block.name) {
             // Blocks that stand for an attribute of the legacy SDK are one expression.
-            let entry = all.entry(name.clone()).or_insert_with(|| Entry::Expression(Expression::default()));
-            if let (Entry::Expression(expression), true) = (entry, *name == block.name) {
+            let entry = all.entry(block.name.clone()).or_insert_with(|| Entry::Expression(Expression::default()));
+            if let Entry::Expression(expression) = entry {
                 expression.references.extend(references(&References::of_body(&block.body)));
             }
             continue;

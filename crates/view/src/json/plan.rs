@@ -154,20 +154,12 @@ fn planned_values<'a>(view: &PlanView<'a>) -> Values<'a> {
     let mut root_module = Module::default();
     resources.into_iter().for_each(|(module, resource)| root_module.add(module, resource));
     let outputs = view.plan.outputs.iter().filter(|(_, output)| output.action != Action::Delete);
-    Values {
-        outputs: outputs
-            .map(|(name, output)| {
-                (
-                    &**name,
-                    Output::new(
-                        if output.after.is_null() { const { &Value::NULL } } else { &output.after },
-                        output.sensitive,
-                    ),
-                )
-            })
-            .collect(),
-        root_module,
-    }
+    let outputs = outputs.map(|(name, output)| {
+        // An output that stays null is not in the state, and so has no type.
+        let absent = output.action == Action::NoOp && output.after.is_null();
+        (&**name, Output::new(if absent { const { &Value::NULL } } else { &output.after }, output.sensitive))
+    });
+    Values { outputs: outputs.collect(), root_module }
 }
 
 pub fn plan_document<'a>(view: &PlanView<'a>) -> Result<PlanDocument<'a>, Diagnostic> {
@@ -182,6 +174,8 @@ pub fn plan_document<'a>(view: &PlanView<'a>) -> Result<PlanDocument<'a>, Diagno
         .map(|(addr, path)| RelevantAttribute { resource: addr.to_string(), attribute: path_json(&path) })
         .collect();
     relevant.sort_by(|a, b| a.resource.cmp(&b.resource));
+    let mut prior_state = state_document(&plan.prior_state, schemas, dialect)?;
+    prior_state.checks.clear();
     Ok(PlanDocument {
         format_version: "1.2",
         terraform_version: dialect.language_version().to_string(),
@@ -190,7 +184,7 @@ pub fn plan_document<'a>(view: &PlanView<'a>) -> Result<PlanDocument<'a>, Diagno
         resource_drift: resource_changes(view.reported_drift()),
         resource_changes: resource_changes(plan.changes.iter()),
         output_changes: plan.outputs.iter().map(|(name, output)| (&**name, Difference::of_output(output))).collect(),
-        prior_state: Some(state_document(&plan.prior_state, schemas, dialect)?).filter(|state| state.values.is_some()),
+        prior_state: Some(prior_state).filter(|state| state.values.is_some()),
         configuration: configuration(config, Some(schemas)),
         relevant_attributes: relevant,
         checks: checks(&plan.checks),

@@ -11,6 +11,7 @@ use terrane_value::{Path, Step, Value};
 
 use super::resource::object_node;
 use crate::diff::Edit;
+use crate::echoes::conceal_echoes;
 use crate::links::{Follower, Link, links, reachable};
 use crate::names::ObjectName;
 use crate::text::{Style, Text};
@@ -94,14 +95,17 @@ impl Ui {
         }
         let mut any = false;
         for change in view.reported_drift() {
-            let after = match relevant.get(&change.addr) {
-                _ if refresh_only => change.after.clone(),
-                Some(paths) => {
-                    only_at(&change.before, &change.after, &paths.iter().map(Path::steps).collect::<Vec<_>>())
-                }
+            let paths = match relevant.get(&change.addr) {
+                _ if refresh_only => vec![&[][..]],
+                Some(paths) => paths.iter().map(Path::steps).collect(),
                 None => continue,
             };
-            let node = object_node(view, change, &after);
+            let before = conceal_echoes(&change.before);
+            let sides = [before.clone(), only_at(&before, &conceal_echoes(&change.after), &paths)];
+            let mut node = object_node(view, change, &sides);
+            if change.action == Action::Delete {
+                node.remove_write_only();
+            }
             if node.edit == Edit::Keep && !refresh_only {
                 continue;
             }

@@ -5,6 +5,7 @@ use terrane_plan::{Action, Change, Import, Reason};
 use terrane_value::{Type, Value};
 
 use crate::diff::{Look, Node, Printer};
+use crate::echoes::conceal_echoes;
 use crate::names::{BlockHeader, ObjectName};
 use crate::text::{Style, Text, printable};
 use crate::{PlanView, Ui};
@@ -109,7 +110,8 @@ impl Ui {
         if change.import.is_some() && change.action.deletes() {
             out.push("  # ").paint(Style::Yellow, "Warning: this will destroy the imported resource").push("\n");
         }
-        self.write_body(out, change, &object_node(view, change, &change.after));
+        let sides = [&change.before, &change.after].map(conceal_echoes);
+        self.write_body(out, change, &object_node(view, change, &sides));
     }
 
     fn write_fate(&self, out: &mut Text, change: &Change) {
@@ -155,9 +157,9 @@ impl Ui {
     }
 }
 
-pub(super) fn object_node<'a>(view: &PlanView<'a>, change: &'a Change, after: &'a Value) -> Node<'a> {
+pub(super) fn object_node<'a>(view: &PlanView<'a>, change: &'a Change, [before, after]: &'a [Value; 2]) -> Node<'a> {
     match view.schema(change) {
-        Some(schema) => Node::of_object(&change.before, after, &schema.block, &change.replace_paths),
-        None => Node::of_value(&change.before, after, &Type::Dynamic),
+        Some(schema) => Node::of_object(before, after, &schema.block, &change.replace_paths),
+        None => Node::of_value(before, after, &Type::Dynamic),
     }
 }

@@ -151,7 +151,7 @@ mod tests {
             .record(&Event::Recovering { addr: &addrs[0], deposed, operation, recovery, class: "", cause: "" }, at(62));
         let mut out = Text::plain();
         board.draw(&mut out, at(65));
-        insta::assert_snapshot!(out.buf, @r"
+        insta::assert_snapshot!(out.buf.trim_start(), @r"
         Applying: 1 done, 2 running, 2 waiting, 1 retry
            1m5s  a.slow: Creating... (attempt 2)
              5s  a.quick: Creating...

@@ -85,7 +85,36 @@ fn different_explanations_fold_only_when_there_are_many() {
 
     Request 0.
 
-    (This error occurred 6 times. The details differ; -json lists each.)
+    (This error occurred 6 times.)
+      Request 1.
+      Request 2.
+      Request 3.
+      Request 4.
+      Request 5.
+    "#);
+}
+
+#[test]
+fn headlines_that_differ_in_names_and_ids_fold_too() {
+    let each = |span, n| Diagnostic::error(format!("creating Bucket (logs-{n}): denied, request 7f{n}"), "").at(span);
+    assert_snapshot!(report(plain(), |span| (0..500).map(|n| each(span, n)).collect()), @r#"
+    Error: creating Bucket (logs-0): denied, request 7f0
+
+      on main.tf line 2, in resource "x_y" "a":
+       2:   größe = var.size * 2
+
+    (This error occurred 500 times.)
+      creating Bucket (logs-1): denied, request 7f1
+      creating Bucket (logs-2): denied, request 7f2
+      creating Bucket (logs-3): denied, request 7f3
+      creating Bucket (logs-4): denied, request 7f4
+      creating Bucket (logs-5): denied, request 7f5
+      creating Bucket (logs-6): denied, request 7f6
+      creating Bucket (logs-7): denied, request 7f7
+      creating Bucket (logs-8): denied, request 7f8
+      creating Bucket (logs-9): denied, request 7f9
+      creating Bucket (logs-10): denied, request 7f10
+      and 489 more wordings (-json lists all)
     "#);
 }
 

@@ -40,7 +40,7 @@ fn printed(options: Options, sources: &Sources, print: impl FnOnce(&Ui)) -> Stri
     let ui = Ui::with_streams(captured.clone(), captured.clone(), options, sources.clone());
     print(&ui);
     ui.finish().unwrap();
-    String::from_utf8(captured.0.lock().unwrap().clone()).unwrap()
+    String::from_utf8_lossy(&captured.0.lock().unwrap()).trim_start_matches('\n').to_owned()
 }
 
 fn provider() -> ProviderAddr {
