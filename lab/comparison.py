@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -141,6 +141,10 @@ class Run:
     def comparable(self, label: str, recorded: Any) -> Any:
         """The part of what a step recorded that has to agree."""
         return recorded
+
+    def is_known(self, difference: str) -> bool:
+        """Whether this difference from the oracle is documented, and so no failure."""
+        return False
 
     def steps(self) -> Iterator[tuple[str, Any]]:
         """Each thing to compare, with its label. The label `handover` comes with plan arguments instead."""
@@ -325,7 +329,7 @@ def check(runner: type[Run], case: Case, engine: Path, oracle: Path) -> Iterator
                 hand_over(cached / str(index), engine, run.env, got, "the engine on the oracle's state")
             else:
                 one, two, got = (run.comparable(label, side) for side in (one, two, got))
-                yield from differences(one, two, got, label, seen)
+                yield from filterfalse(run.is_known, differences(one, two, got, label, seen))
 
 
 def main(description: str, runner: type[Run]) -> int:
