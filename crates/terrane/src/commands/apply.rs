@@ -85,9 +85,11 @@ async fn plan_and_apply(cx: &Context) -> Outcome<()> {
     run::locked(cx, &run.workspace, "OperationTypeApply", async |mut state| {
         let mut tally = Tally::default();
         for round in 1.. {
-            let (plan, problems) = run.plan(state, &options).await?;
-            run.show(plan, problems).await?;
-            approve(&run, plan, round)?;
+            let plan = approved_plan(&run, state, &options).await.inspect_err(|_| {
+                if round > 1 {
+                    cx.ui.say("What earlier rounds did is saved, and the next apply goes on from there.");
+                }
+            })?;
             state = carry_out(&run, plan, &options.inputs, &mut tally).await?;
             if plan.deferred.is_empty() {
                 break;
@@ -104,7 +106,8 @@ async fn plan_and_apply(cx: &Context) -> Outcome<()> {
 async fn apply_saved(cx: &Context, path: &str) -> Outcome<()> {
     let saved = run::open_saved(cx, path).await?;
     let (run, inputs) = saved.resume(cx).await?;
-    let plan = saved.plan;
+    // Doing less than the plan allows needs no new approval.
+    let plan = if cx.args.switch("recover") { saved.plan } else { keep(Plan { recover: false, ..saved.plan.clone() }) };
     run::locked(cx, &run.workspace, "OperationTypeApply", async |state| {
         saved.check_current(state)?;
         cx.ui.planned_changes(plan);
@@ -121,7 +124,14 @@ async fn apply_saved(cx: &Context, path: &str) -> Outcome<()> {
     .await
 }
 
-fn approve(run: &Run, plan: &Plan, round: usize) -> Outcome<()> {
+async fn approved_plan(run: &Run<'_>, state: &State, options: &PlanOptions) -> Outcome<&'static Plan> {
+    let (plan, problems) = run.plan(state, options).await?;
+    run.show(plan, problems).await?;
+    approve(run, plan)?;
+    Ok(plan)
+}
+
+fn approve(run: &Run, plan: &Plan) -> Outcome<()> {
     let (cx, product) = (run.cx, run.cx.ui.options().product);
     if cx.args.switch("auto-approve") || !plan.has_changes() {
         return Ok(());
@@ -139,8 +149,7 @@ fn approve(run: &Run, plan: &Plan, round: usize) -> Outcome<()> {
     if cx.confirm(&format!("\n{question}{place}?"), &explanation)? {
         return Ok(());
     }
-    let kept = if round > 1 { " What earlier rounds did is saved." } else { "" };
-    cx.println(format!("{} cancelled.{kept}", if plan.mode == PlanMode::Destroy { "Destroy" } else { "Apply" }));
+    cx.println(if plan.mode == PlanMode::Destroy { "Destroy cancelled." } else { "Apply cancelled." });
     Err(Diagnostics::new())
 }
 

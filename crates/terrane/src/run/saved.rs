@@ -77,7 +77,7 @@ impl Saved {
                 problems.error(variable.span, "No value for required variable", detail);
             }
         }
-        problems.extend(too_late(cx));
+        problems.extend(too_late(cx, self.plan));
         cx.check(problems)?;
         Ok((Run::new(cx, config, backend::open_saved(cx, self.backend).await?)?, inputs))
     }
@@ -114,12 +114,12 @@ impl Saved {
 }
 
 /// The peers ignore these flags here without a word, and wrappers pass them, so they are no error.
-fn too_late(cx: &Context) -> Diagnostics {
-    let shaping =
-        options::MODES.iter().chain(options::SCOPE).map(|flag| flag.name).chain(["recover", "allow-deferral"]);
+fn too_late(cx: &Context, plan: &Plan) -> Diagnostics {
+    let turns_on_recovery = (cx.args.switch("recover") && !plan.recover).then_some("recover");
+    let shaping = options::MODES.iter().chain(options::SCOPE).map(|flag| flag.name);
     let warning = |name| {
         let detail = format!("A saved plan is applied as it was made. Give -{name} to the plan command.");
         Diagnostic::warning(format!("-{name} has no effect on a saved plan"), detail)
     };
-    shaping.filter(|name| cx.args.given(name)).map(warning).collect()
+    shaping.chain(["allow-deferral"]).chain(turns_on_recovery).filter(|name| cx.args.given(name)).map(warning).collect()
 }

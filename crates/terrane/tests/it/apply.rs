@@ -100,7 +100,7 @@ fn each_round_asks_again() {
         $ printf 'yes\\nno\\n' | terrane apply
         Plan: 1 to add
         Plan: 2 to add
-        Apply cancelled. What earlier rounds did is saved.
+        Apply cancelled. What earlier rounds did is saved
         [exit 1]
         $ terrane destroy -auto-approve
         1 destroyed
