@@ -10,6 +10,10 @@ use tokio_util::sync::CancellationToken;
 use crate::os;
 use crate::outcome::{Exit, Outcome, fail};
 
+const FIRST: &str =
+    "\nInterrupt received. Nothing new starts, and running calls may finish. Interrupt again to stop at once.\n";
+const SECOND: &str = "\nTwo interrupts received. Saving what has finished, then stopping.\n";
+
 #[derive(Clone, Default)]
 pub struct Signals {
     /// Cancelled by the first signal.
@@ -26,10 +30,7 @@ impl Signals {
         };
         let Signals { interrupt, abandon } = signals.clone();
         runtime.spawn(async move {
-            for (token, message) in [
-                (interrupt, "\nInterrupt received. Nothing new starts, and running calls may finish. Interrupt again to stop at once.\n"),
-                (abandon, "\nTwo interrupts received. Saving what has finished, then stopping.\n"),
-            ] {
+            for (token, message) in [(interrupt, FIRST), (abandon, SECOND)] {
                 requests.next().await;
                 token.cancel();
                 ui.say(message);

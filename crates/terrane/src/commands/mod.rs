@@ -62,7 +62,8 @@ const GROUPS: &[(&str, &str)] = &[
 ];
 
 /// Other names that OpenTofu accepts. Help doesn't list them.
-const ALIASES: &[(&str, &str)] = &[("state ls", "state list"), ("state move", "state mv"), ("state remove", "state rm")];
+const ALIASES: &[(&str, &str)] =
+    &[("state ls", "state list"), ("state move", "state mv"), ("state remove", "state rm")];
 
 pub fn all() -> impl Iterator<Item = &'static Command> {
     TABLES.iter().copied().flatten()

@@ -75,7 +75,7 @@ pub fn from_flags(args: &Args) -> Outcome<PlanOptions> {
     }
 }
 
-/// Warns of a `-target` or `-exclude` that names nothing. A mistyped exclusion would otherwise protect nothing, silently.
+/// Warns of a `-target` or `-exclude` that names nothing. A mistyped exclusion would otherwise go unnoticed.
 pub fn unmatched(options: &PlanOptions, config: &Config, state: &State) -> Diagnostics {
     let is_declared = |target: &Target| {
         let at = config.descendant(&target.module().path());

@@ -10,7 +10,9 @@ const GATED: &str = r#"
 resource "terraform_data" "before" {}
 resource "terraform_data" "gate" {
   depends_on = [terraform_data.before]
-  provisioner "local-exec" { command = "echo at-the-$((1+1)); for i in $(seq 600); do [ -e go ] && break; sleep 0.05; done" }
+  provisioner "local-exec" {
+    command = "echo at-the-$((1+1)); for i in $(seq 600); do [ -e go ] && break; sleep 0.05; done"
+  }
 }
 resource "terraform_data" "after" { depends_on = [terraform_data.gate] }
 "#;
