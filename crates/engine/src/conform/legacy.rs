@@ -1,4 +1,4 @@
-//! The legacy SDK says "no blocks" with a null and may leave blocks unknown, which the rest of the engine never expects.
+//! The legacy SDK says "no blocks" with a null and may leave blocks unknown, which the engine never expects.
 
 use terrane_value::Value;
 use terrane_value::schema::{Block, NestedBlock, Nesting};

@@ -1,4 +1,4 @@
-//! A provider's plan may fill in computed attributes and keep prior values, and must otherwise follow the configuration.
+//! A plan may fill in computed attributes and keep prior values, and must otherwise follow the configuration.
 
 use terrane_value::schema::{Attribute, Block, NestedBlock, Nesting};
 use terrane_value::{Step, Value};

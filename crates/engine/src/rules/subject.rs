@@ -12,8 +12,9 @@ pub enum Missing {
 }
 
 /// The subject comes before these, as in "the pool was not found".
-const AFTER_SUBJECT: &str = "not found, notfound, not be found, not be located, not exist, not exists, not existing, no longer exists, \
-    no longer exist, been deleted, been removed, was deleted, already deleted, is gone, resource missing, not present";
+const AFTER_SUBJECT: &str = "\
+    not found, notfound, not be found, not be located, not exist, not exists, not existing, no longer exists, no \
+    longer exist, been deleted, been removed, was deleted, already deleted, is gone, resource missing, not present";
 /// The subject comes after these, as in "no such pool".
 const BEFORE_SUBJECT: &str = "no such, there is no, non existent, nonexistent";
 /// And after these, which providers also put in front of any other failure of a look-up.
@@ -22,16 +23,19 @@ const OTHER_CAUSES: &str = "invalid error failed failure bad unexpected unable r
 /// These report that something is missing without saying what.
 const UNSPECIFIC: [&str; 4] = ["<404>", "<410>", "no rows in result", "empty result"];
 
-const FILLERS: &str = "the a an this that requested specified given provided referenced named called with by id ids name \
-    uuid identifier username arn key was were is are does do did has have could can may already you invalid error err exception fault code \
-    message status any matching one or more http api rpc desc reading read get getting";
+const FILLERS: &str = "\
+    the a an this that requested specified given provided referenced named called with by id ids name uuid \
+    identifier username arn key was were is are does do did has have could can may already you invalid error err \
+    exception fault code message status any matching one or more http api rpc desc reading read get getting";
 const PREPOSITIONS: &str = "in for under on of from within at";
 const GENERIC_NOUNS: &str = "resource object entity item entry element";
 /// Kinds of thing that an object lives in or refers to, and that often share its name.
-const KINDS: &str = "account application bucket certificate client cluster config configuration credential database directory \
-    domain endpoint environment file folder group host image instance member module monitor mount namespace network node \
-    organization owner page parent partition path plugin policy pool profile project provider realm region repository role route \
-    schema secret server service session site subnet subscription table tag team template tenant token url user vault version vpc workspace zone";
+const KINDS: &str = "\
+    account application bucket certificate client cluster config configuration credential database directory domain \
+    endpoint environment file folder group host image instance member module monitor mount namespace network node \
+    organization owner page parent partition path plugin policy pool profile project provider realm region \
+    repository role route schema secret server service session site subnet subscription table tag team template \
+    tenant token url user vault version vpc workspace zone";
 const PARTS: &str = "tag policy configuration config setting attribute acl rule version";
 /// Words of a resource type, and what messages call the same thing.
 const SYNONYMS: [(&str, &str); 9] = [

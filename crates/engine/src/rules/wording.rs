@@ -29,39 +29,48 @@ fn regex(pattern: &str) -> Regex {
 
 /// What a provider adds to every error, whatever its cause.
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?m)^\s*(Suggestion|Documentation|API Reference|Provider version|Service):.*$|exceeded maximum number of attempts, [0-9]+",
-    )
+    regex(concat!(
+        r"(?m)^\s*(Suggestion|Documentation|API Reference|Provider version|Service):.*$",
+        r"|exceeded maximum number of attempts, [0-9]+",
+    ))
 });
 static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| regex(r"</?(span|div|h[1-6]|p|a|b|title|center|small)( [^<>]*)?>"));
+/// A URL, or a path after a word that shows it to be a request's.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r#"(?<before>(?-u:\b)(?:GET|PUT|POST|PATCH|DELETE|HEAD|Get|Put|Post|Patch|Delete|URL|URI|url|uri|request to|endpoint):? ["'\[]?)/[^\s"'<>\]]*[^\s"'<>\]:,.]|[a-z]+://[^\s"'<>]*[^\s"'<>:,.)\]]"#,
-    )
+    regex(concat!(
+        r"(?<before>(?-u:\b)(?:GET|PUT|POST|PATCH|DELETE|HEAD|Get|Put|Post|Patch|Delete",
+        r#"|URL|URI|url|uri|request to|endpoint):? ["'\[]?)/[^\s"'<>\]]*[^\s"'<>\]:,.]"#,
+        r#"|[a-z]+://[^\s"'<>]*[^\s"'<>:,.)\]]"#,
+    ))
 });
 static LOGIN: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)(/(oauth2?|openid-connect)(/v[0-9.]+)?/token|/login)(\?|/?$)"));
 /// A marker, a word or identifier with any quotes around it, or a break.
 static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r#"[\x01-\x03]|(?<open>["'`(])?(?<word>/?[\p{L}0-9](?:[\p{L}0-9_@/.|-]|:[0-9a-z:/])*)(?<close>["'`)])?|[:;,.!?\n{}\[\]*]"#,
-    )
+    regex(concat!(
+        r"[\x01-\x03]",
+        r#"|(?<open>["'`(])?(?<word>/?[\p{L}0-9](?:[\p{L}0-9_@/.|-]|:[0-9a-z:/])*)(?<close>["'`)])?"#,
+        r"|[:;,.!?\n{}\[\]*]",
+    ))
 });
 static CAMEL_HUMP: LazyLock<Regex> = LazyLock::new(|| regex("([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})"));
 /// Ordinary words that are written with a hyphen or a slash.
 static COMPOUND: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?i)^(in-(use|progress)|rate-limit(ed|ing|-exceeded)?|not-(found|empty|ready)|timed?-out|too-many-requests|already-exists|shutting-down|backing-up|soft-deleted|long-running|(non|re)-[a-z]+|[a-z]+-failed|[a-z]+ing/[a-z]+ing|[45][0-9]{2}-[a-z]+|(127\.0\.0\.1|localhost):80)$",
-    )
+    regex(concat!(
+        r"(?i)^(in-(use|progress)|rate-limit(ed|ing|-exceeded)?|not-(found|empty|ready)|timed?-out|too-many-requests",
+        r"|already-exists|shutting-down|backing-up|soft-deleted|long-running|(non|re)-[a-z]+|[a-z]+-failed",
+        r"|[a-z]+ing/[a-z]+ing|[45][0-9]{2}-[a-z]+|(127\.0\.0\.1|localhost):80)$",
+    ))
 });
 
 /// After these, a quoted word is a code or a state and not a name.
-const BEFORE_CODE: &str =
-    "code type error errors status state reason message msg target become request is title kind subcode";
-const BEFORE_STATUS: &str =
-    "status code error err http response returned got received with responded failed <url> <login>";
-const AFTER_STATUS: &str = "bad unauthorized forbidden not conflict too internal service gateway precondition locked gone \
-    unprocessable method request server client error";
+const BEFORE_CODE: &str = "\
+    code type error errors status state reason message msg target become request is title kind subcode";
+const BEFORE_STATUS: &str = "\
+    status code error err http response returned got received with responded failed <url> <login>";
+const AFTER_STATUS: &str = "\
+    bad unauthorized forbidden not conflict too internal service gateway precondition locked gone unprocessable \
+    method request server client error";
 
 pub fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
