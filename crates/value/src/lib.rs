@@ -21,7 +21,7 @@ mod types;
 mod value;
 mod walk;
 
-pub use convert::{can_convert, convert, convert_safe, unify, unify_safe};
+pub use convert::{can_convert, convert, convert_safe, unify};
 pub use error::{Error, Result};
 pub use marks::{Marks, PathMarks};
 pub use number::{Number, NumberError};

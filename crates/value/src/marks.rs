@@ -105,11 +105,6 @@ impl Value {
         self.with_marks(Marks::SENSITIVE)
     }
 
-    /// Shallow.
-    pub fn unmark(self) -> (Value, Marks) {
-        (Value::new(self.data), self.marks)
-    }
-
     /// Removes the given marks at every depth.
     pub fn without_marks_deep(&self, marks: Marks) -> Value {
         let value = self.clone().without_marks(marks);

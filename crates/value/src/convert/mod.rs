@@ -6,7 +6,7 @@
 mod compatible;
 mod unify;
 
-pub use unify::{unify, unify_safe};
+pub use unify::unify;
 
 use compatible::{Risk, check, common_element, mismatch, missing_attribute, resolve};
 

@@ -12,11 +12,6 @@ pub fn unify(types: &[Type]) -> Option<Type> {
     common(types.iter(), Risk::MayFail)
 }
 
-/// As [`unify`], with only the conversions that cannot fail.
-pub fn unify_safe(types: &[Type]) -> Option<Type> {
-    common(types.iter(), Risk::Safe)
-}
-
 pub(super) fn common<'a>(types: impl Iterator<Item = &'a Type>, risk: Risk) -> Option<Type> {
     // Long lists have few distinct types, mostly in runs.
     let mut types: Vec<_> = types.collect();

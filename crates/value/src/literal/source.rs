@@ -1,8 +1,8 @@
 //! Values as HCL source, laid out as `fmt` would leave it.
 
+use terrane_syntax::{is_identifier, quote};
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::text::{is_identifier, quote_hcl};
 use crate::{Data, Name, Value};
 
 /// The value as an expression. Looks through marks, and writes an unknown as `null`.
@@ -55,7 +55,7 @@ impl Lines {
             Data::Null(_) | Data::Unknown(..) => self.push("null", 0),
             Data::Bool(value) => self.push(&value.to_string(), 0),
             Data::Number(number) => number.with_text(|text| self.push(text, 0)),
-            Data::String(text) => self.push(&quote_hcl(text), 0),
+            Data::String(text) => self.push(&quote(text), 0),
             Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
                 self.push("[", 1);
                 for (index, item) in items.iter().enumerate() {
@@ -77,7 +77,7 @@ impl Lines {
 
     fn entries(&mut self, entries: &[(Name, Value)]) {
         for (key, value) in entries {
-            self.current.key = Some(if is_identifier(key) { key.to_string() } else { quote_hcl(key) });
+            self.current.key = Some(if is_identifier(key) { key.to_string() } else { quote(key) });
             self.value(value);
             self.end_line();
         }

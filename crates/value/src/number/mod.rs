@@ -126,10 +126,6 @@ impl Number {
         }
     }
 
-    pub fn to_u64(&self) -> Option<u64> {
-        self.to_integer()?.try_into().ok()
-    }
-
     pub fn to_usize(&self) -> Option<usize> {
         self.to_i64()?.try_into().ok()
     }
