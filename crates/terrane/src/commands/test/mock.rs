@@ -1,6 +1,7 @@
 //! A provider that makes up what a real one would compute, and touches nothing.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use terrane_provider::{
@@ -10,9 +11,14 @@ use terrane_provider::{
 use terrane_value::schema::{Attribute, Block, NestedBlock};
 use terrane_value::{Name, Type, Value, convert};
 
+use super::unconfigured::Unconfigured;
+
 pub struct MockProvider {
     /// Generated strings depend only on this and on the attribute.
     pub seed: String,
+    /// The real provider, which still validates.
+    pub source: String,
+    pub unconfigured: Arc<Unconfigured>,
     /// What the test gives for computed attributes: an object, or null.
     pub values: Value,
     /// Otherwise computed attributes are unknown until apply, as with a real provider.
@@ -146,6 +152,13 @@ fn invalid(path: &str, reason: &str) -> Problem {
 
 #[async_trait]
 impl Provider for MockProvider {
+    async fn validate(&self, schema: &Schema, config: &Value) -> Vec<Problem> {
+        match self.unconfigured.get(&self.source).await {
+            Ok(real) => real.validate(schema, config).await,
+            Err(problem) => vec![problem],
+        }
+    }
+
     async fn read(&self, _schema: &Schema, current: &Object, _meta: Option<&Value>) -> Reply<Object> {
         Reply::ok(current.clone())
     }

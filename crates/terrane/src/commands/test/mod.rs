@@ -8,6 +8,7 @@ mod report;
 mod runner;
 mod scope;
 mod substitutes;
+mod unconfigured;
 
 use std::path::Path;
 use std::sync::Arc;

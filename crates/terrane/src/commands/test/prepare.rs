@@ -14,6 +14,7 @@ use terrane_value::{Value, literal, schema};
 
 use super::scope::TestScope;
 use super::substitutes::TestSubstitutes;
+use super::unconfigured::Unconfigured;
 use crate::outcome::Outcome;
 
 /// All that the engine needs for a run, and later for destroying what the run made.
@@ -28,7 +29,7 @@ pub async fn prepare(
     file: &TestFile,
     run: &Run,
     scope: &TestScope<'_>,
-    launcher: &dyn Launcher,
+    unconfigured: &Arc<Unconfigured>,
 ) -> Outcome<Prepared> {
     let inputs = scope.inputs()?;
     let (mut config, required) = (base.clone(), base.provider_requirements());
@@ -40,7 +41,7 @@ pub async fn prepare(
             continue;
         }
         let mut block = ProviderBlock { name: name.clone(), alias: alias.clone(), source, ..provider.block.clone() };
-        evaluate_block(&mut block, scope, launcher).await?;
+        evaluate_block(&mut block, scope, &*unconfigured.launcher).await?;
         if let Some(mock) = &provider.mock {
             mocks
                 .insert(ProviderAddr { alias: alias.clone(), ..ProviderAddr::default_for(block.source.clone()) }, mock);
@@ -50,8 +51,13 @@ pub async fn prepare(
         providers.push(block);
     }
     let config = Arc::new(config);
-    let substitutes =
-        Arc::new(TestSubstitutes::new(config.clone(), mocks, run.overrides.iter().chain(&file.overrides), scope)?);
+    let substitutes = Arc::new(TestSubstitutes::new(
+        config.clone(),
+        mocks,
+        run.overrides.iter().chain(&file.overrides),
+        unconfigured,
+        scope,
+    )?);
     Ok(Prepared { config, inputs, substitutes })
 }
 

@@ -1,16 +1,14 @@
 //! Takes one test file through its runs, then destroys what they made.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use async_trait::async_trait;
 use terrane_config::address::Mode;
 use terrane_config::test::{Command, Run, TestFile};
 use terrane_config::{Config, Dialect};
 use terrane_engine::{Console, Engine, PlanOptions, Setup};
 use terrane_plan::PlanMode;
-use terrane_provider::{Launcher, Problem, Provider, Schemas};
-use terrane_state::{MemoryRecorder, State, lock};
+use terrane_state::{MemoryRecorder, State};
 use terrane_syntax::{Diagnostic, Diagnostics, Name};
 use terrane_value::Value;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +17,7 @@ use super::judge::{self, Assertions};
 use super::prepare::{Prepared, prepare};
 use super::report::{self, Detail, FileResult, RunResult, Status};
 use super::scope::{Globals, TestScope};
-use super::substitutes::TestSubstitutes;
+use super::unconfigured::{Sharing, Unconfigured};
 use super::{LoadedFile, test_dir};
 use crate::context::Context;
 use crate::outcome::Outcome;
@@ -30,8 +28,7 @@ pub struct Runner<'a> {
     cx: &'a Context,
     config: Arc<Config>,
     globals: Globals<'a>,
-    launcher: Arc<dyn Launcher>,
-    unconfigured: Arc<Mutex<BTreeMap<String, Arc<dyn Provider>>>>,
+    unconfigured: Arc<Unconfigured>,
 }
 
 /// What the runs of one module have made so far.
@@ -57,8 +54,7 @@ impl<'a> Runner<'a> {
             cx,
             config,
             globals: Globals::read(cx, test_dir(cx))?,
-            launcher: cx.launcher()?,
-            unconfigured: Arc::default(),
+            unconfigured: Arc::new(Unconfigured::new(cx.launcher()?)),
         })
     }
 
@@ -102,7 +98,7 @@ impl<'a> Runner<'a> {
     ) -> Outcome<Status> {
         let (module, earlier) = (&*base.module, progress.outputs.clone());
         let scope = TestScope::new(&self.globals, file, run, module, &earlier);
-        let prepared = Arc::new(prepare(base, file, run, &scope, &*self.launcher).await?);
+        let prepared = Arc::new(prepare(base, file, run, &scope, &self.unconfigured).await?);
         let key = run.state_key.as_deref().or(run.module.as_ref().map(|module| &*module.source)).unwrap_or_default();
         let state =
             progress.made.iter().find(|made| made.key == key).map(|made| made.state.clone()).unwrap_or_default();
@@ -178,11 +174,7 @@ impl<'a> Runner<'a> {
 
     fn setup(&self, prepared: &Prepared, interrupt: CancellationToken) -> Outcome<Setup> {
         let substitutes = prepared.substitutes.clone();
-        let launcher = Sharing {
-            launcher: self.launcher.clone(),
-            substitutes: substitutes.clone(),
-            unconfigured: self.unconfigured.clone(),
-        };
+        let launcher = Sharing { substitutes: substitutes.clone(), unconfigured: self.unconfigured.clone() };
         Ok(Setup { launcher: Arc::new(launcher), substitutes: Some(substitutes), interrupt, ..run::setup(self.cx)? })
     }
 }
@@ -209,34 +201,4 @@ fn before_apply(run: &Run, config: &Config, mut problems: Diagnostics) -> Outcom
         problems.warning(expected.span, "Expected failure while planning", detail);
     }
     problems.clone().into_result(problems)
-}
-
-/// A provider that is wholly mocked only validates, so one process serves every run.
-struct Sharing {
-    launcher: Arc<dyn Launcher>,
-    substitutes: Arc<TestSubstitutes>,
-    unconfigured: Arc<Mutex<BTreeMap<String, Arc<dyn Provider>>>>,
-}
-
-#[async_trait]
-impl Launcher for Sharing {
-    async fn schemas(&self, source: &str) -> Result<Arc<Schemas>, Problem> {
-        self.launcher.schemas(source).await
-    }
-
-    async fn refresh_schemas(&self, source: &str) -> Result<bool, Problem> {
-        self.launcher.refresh_schemas(source).await
-    }
-
-    async fn start(&self, source: &str) -> Result<Arc<dyn Provider>, Problem> {
-        if !source.parse().is_ok_and(|source| self.substitutes.replaces_all_of(&source)) {
-            return self.launcher.start(source).await;
-        }
-        if let Some(running) = lock(&self.unconfigured).get(source).filter(|provider| provider.is_alive()) {
-            return Ok(running.clone());
-        }
-        let provider = self.launcher.start(source).await?;
-        lock(&self.unconfigured).insert(source.to_owned(), provider.clone());
-        Ok(provider)
-    }
 }

@@ -13,6 +13,7 @@ use terrane_value::Value;
 
 use super::mock::MockProvider;
 use super::scope::TestScope;
+use super::unconfigured::Unconfigured;
 use crate::outcome::Outcome;
 
 /// A [`StandIn`], evaluated.
@@ -35,6 +36,7 @@ pub struct TestSubstitutes {
     mocks: BTreeMap<ProviderAddr, MockData>,
     /// The run's own come before the file's.
     overrides: Vec<(Target, Values)>,
+    unconfigured: Arc<Unconfigured>,
     pub warnings: Diagnostics,
 }
 
@@ -43,6 +45,7 @@ impl TestSubstitutes {
         config: Arc<Config>,
         mocks: BTreeMap<ProviderAddr, &Mock>,
         overrides: impl Iterator<Item = &'a Override> + Clone,
+        unconfigured: &Arc<Unconfigured>,
         scope: &TestScope,
     ) -> Outcome<TestSubstitutes> {
         let targeted = |it: &Override| Ok((it.target.clone(), values(&it.stand_in, scope)?));
@@ -55,6 +58,7 @@ impl TestSubstitutes {
         Ok(TestSubstitutes {
             mocks: mocks.into_iter().map(|(addr, mock)| Ok((addr, data(mock)?))).collect::<Outcome<_>>()?,
             overrides: overrides.map(targeted).collect::<Outcome<_>>()?,
+            unconfigured: unconfigured.clone(),
             warnings,
             config,
         })
@@ -73,11 +77,19 @@ impl TestSubstitutes {
                 .all(|(node, block)| is_mock(node, block.alias.clone()))
     }
 
-    fn mock(&self, seed: String, values: Option<&Values>, provider: Option<&MockData>) -> Arc<dyn Provider> {
+    fn mock(
+        &self,
+        seed: String,
+        source: &ProviderSource,
+        values: Option<&Values>,
+        provider: Option<&MockData>,
+    ) -> Arc<dyn Provider> {
         let is_opentofu = self.config.module.dialect == Dialect::OpenTofu;
         let known_at = values.and_then(|values| values.known_at).or(provider.and_then(|provider| provider.known_at));
         Arc::new(MockProvider {
             seed,
+            source: source.to_string(),
+            unconfigured: self.unconfigured.clone(),
             values: values.map_or(Value::NULL, |values| values.object.clone()),
             known_at_plan: known_at.map_or(is_opentofu, |command| command == Command::Plan),
             strict: is_opentofu,
@@ -87,14 +99,16 @@ impl TestSubstitutes {
 
 impl Substitutes for TestSubstitutes {
     fn provider(&self, addr: &ProviderAddr) -> Option<Arc<dyn Provider>> {
-        self.mocks.get(&addr.with_key(Key::None)).map(|data| self.mock(addr.to_string(), None, Some(data)))
+        self.mocks
+            .get(&addr.with_key(Key::None))
+            .map(|data| self.mock(addr.to_string(), &addr.source, None, Some(data)))
     }
 
     /// Each instance gets a mock of its own, so that its generated values differ from the others' and never change.
     fn resource(&self, addr: &InstanceAddr) -> Option<Arc<dyn Provider>> {
         let block = addr.config();
-        let provider =
-            self.config.resource(&block).and_then(|it| self.config.resolve_provider(&block.module, &it.provider).ok());
+        let reference = &self.config.resource(&block)?.provider;
+        let provider = self.config.resolve_provider(&block.module, reference).ok();
         let provider = provider.and_then(|provider| self.mocks.get(&provider.addr));
         let is_target = |target: &Target| match target {
             Target::Module(_) => false,
@@ -106,7 +120,8 @@ impl Substitutes for TestSubstitutes {
         let values = most_specific(&self.overrides, is_target)
             .or_else(|| most_specific(&provider?.overrides, is_target))
             .or_else(|| provider?.defaults.get(&(addr.resource.mode, addr.resource.type_name.clone())));
-        (values.is_some() || provider.is_some()).then(|| self.mock(addr.to_string(), values, provider))
+        (values.is_some() || provider.is_some())
+            .then(|| self.mock(addr.to_string(), &reference.source, values, provider))
     }
 
     fn module(&self, addr: &ModuleAddr) -> Option<Value> {
