@@ -124,6 +124,8 @@ map: zipmap(<strings>, <list>) ¦ zipmap([<key>, <key>], [<any>, <any>])
 map: transpose(<map>) ¦ tomap({ a = <any>, b = <any> })
 any: <list>[<int>] ¦ <map>[<key>] ¦ <map>.a ¦ element(<list>, <int>) ¦ one(<list>) ¦ lookup(<map>, <key>)
 any: lookup(<map>, <key>, <any>) ¦ coalesce(<any><any*>) ¦ (<bool> ? <any> : <any>) ¦ regex(<pattern>, <string>)
+any: (<bool> ? <list> : <list>) ¦ (<bool> ? <map> : <map>) ¦ (<bool> ? [<any>] : []) ¦ (<bool> ? { a = <any> } : {})
+any: (<bool> ? { a = <any>, b = <any> } : { a = <any> }) ¦ <any>[<any>] ¦ coalesce(<map>, <map>) ¦ max(<any>...)
 any: jsondecode(<json>) ¦ jsondecode(jsonencode(<any>)) ¦ yamldecode(<yaml>) ¦ yamldecode(yamlencode(<any>))
 """)
 # These keep the kind of what they wrap.

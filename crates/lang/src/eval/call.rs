@@ -135,9 +135,14 @@ impl Evaluator<'_> {
             Err(errors) => return errors.into_iter().fold(Value::DYNAMIC, |_, error| self.fail(|_| error)),
         };
         let Some(value) = self.checked(source) else { return Value::DYNAMIC };
-        constraint.apply(&value).map(|it| it.unmarked().with_marks(value.deep_marks())).unwrap_or_else(|problem| {
-            self.reject(source, INVALID_ARGUMENT, format_args!("Invalid value for \"value\" parameter: {problem}."))
-        })
+        match constraint.apply(&value) {
+            Ok(_) if value.is_unknown() => Value::unknown(constraint.ty.without_optional()),
+            Ok(converted) => converted.unmarked(),
+            Err(problem) => {
+                self.reject(source, INVALID_ARGUMENT, format_args!("Invalid value for \"value\" parameter: {problem}."))
+            }
+        }
+        .with_marks(value.deep_marks())
     }
 }
 

@@ -79,6 +79,8 @@ pub(crate) struct Evaluator<'a> {
     pub exhausted: bool,
     /// How many elements the unfinished loops have created and kept.
     held: usize,
+    /// How many elements the loops of string templates have created.
+    joined: usize,
     splat_item: Value,
     allows_calls: bool,
 }
@@ -97,6 +99,7 @@ impl<'a> Evaluator<'a> {
             faults: Diagnostics::new(),
             exhausted: false,
             held: 0,
+            joined: 0,
             splat_item: Value::DYNAMIC,
             allows_calls: true,
         }

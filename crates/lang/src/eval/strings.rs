@@ -22,7 +22,9 @@ impl Evaluator<'_> {
                 continue;
             }
             let value = self.eval(part);
-            marks |= value.marks();
+            if !value.is_null() {
+                marks |= value.marks();
+            }
             if value.is_unknown() {
                 known_bytes.get_or_insert(text.len());
             } else {
@@ -43,6 +45,11 @@ impl Evaluator<'_> {
     pub(super) fn template_join(&mut self, each: &Expr) -> Value {
         let parts = self.eval(each);
         let Some(items) = parts.items() else { return Value::unknown(Type::String) };
+        // Joining frees the parts, so loops nested in a template would take long to fill memory. They count anyway.
+        self.joined += items.len();
+        if let Err(limit) = limits::check_elements(self.joined) {
+            return self.exceed(&limit, each.span);
+        }
         if !parts.is_wholly_known() {
             return Value::unknown(Type::String).with_marks(parts.marks());
         }

@@ -117,11 +117,11 @@ fn product(call: &Call) -> Result<Value> {
     Ok(sequence(&ty, (0..count).map(row)).with_marks(marks))
 }
 
-/// The peers bound the length only while it is small, and not zero.
+/// The peers bound the length only while it is small, and never for a set that holds unknowns.
 fn product_length(args: &[Value]) -> Refinements {
     let most = args.iter().try_fold(1, |product, arg| {
-        Some(product * arg.length_range().1.filter(|most| *most <= 1024)?)
-            .filter(|product| (1..=2048).contains(product))
+        let most = arg.length_range().1.filter(|most| *most <= 1024 && (arg.is_unknown() || has_length(arg)))?;
+        Some(product * most).filter(|product| *product <= 2048)
     });
-    Refinements { min_length: usize::from(most.is_some()), max_length: most, ..Refinements::NONE }
+    Refinements { min_length: most.unwrap_or(0).min(1), max_length: most, ..Refinements::NONE }
 }
