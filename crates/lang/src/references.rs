@@ -1,6 +1,6 @@
 //! What an expression or a body refers to, found without evaluating it or knowing its schema.
 
-use terrane_syntax::{Block, Body, Expr, ExprKind, Name, Traversal};
+use terrane_syntax::{Block, Body, Expr, ExprKind, Name, Span, Traversal};
 
 use crate::ProviderFunction;
 
@@ -9,6 +9,7 @@ use crate::ProviderFunction;
 pub struct References {
     pub traversals: Vec<Traversal>,
     pub functions: Vec<ProviderFunction>,
+    dynamic_contents: Vec<Span>,
 }
 
 impl References {
@@ -22,6 +23,12 @@ impl References {
         let mut references = References::default();
         references.add_body(body);
         references
+    }
+
+    /// Whether the reference at `span` is in the `content` of a `dynamic` block. A wrong one there is an error only
+    /// once a block is generated, which [`crate::decode`] reports, and published modules rely on that.
+    pub fn in_dynamic_content(&self, span: Span) -> bool {
+        self.dynamic_contents.iter().any(|content| content.contains(span))
     }
 
     pub fn add_expr(&mut self, expr: &Expr) {
@@ -80,7 +87,10 @@ impl Walk<'_> {
         let iterator = content.attribute("iterator").and_then(|iterator| iterator.expr.as_keyword());
         self.bound.push(iterator.unwrap_or_else(|| label.text.clone()));
         content.attribute("labels").into_iter().for_each(|labels| self.expr(&labels.expr));
-        content.blocks.iter().for_each(|inner| self.body(&inner.body));
+        for inner in &content.blocks {
+            self.found.dynamic_contents.push(inner.body.span());
+            self.body(&inner.body);
+        }
         self.bound.pop();
     }
 

@@ -31,7 +31,7 @@ impl Decoder<'_> {
     ) -> Option<()> {
         let parts = parts_of(block);
         let template = self.template(block, &parts, labels)?;
-        let collection = self.collection(template.for_each)?;
+        let collection = self.collection(template.for_each, outer)?;
         let origin =
             Origin { marks: collection.marks() | outer.marks, unknown: collection.is_unknown() || outer.unknown };
         let placeholder = collection.is_unknown().then_some((Value::DYNAMIC, Value::DYNAMIC));
@@ -111,8 +111,8 @@ impl Decoder<'_> {
         None
     }
 
-    fn collection(&mut self, for_each: &Expr) -> Option<Value> {
-        let value = self.evaluator.checked(for_each)?;
+    fn collection(&mut self, for_each: &Expr, outer: Origin) -> Option<Value> {
+        let value = if outer.unknown { self.evaluator.speculate(for_each) } else { self.evaluator.checked(for_each) }?;
         let what = match value.count() {
             None if value.is_null() => "null".into(),
             None if value.ty().is_primitive() => format!("a {}", value.ty()),

@@ -203,6 +203,16 @@ impl<'a> Evaluator<'a> {
         (self.problems.len() == before).then_some(value)
     }
 
+    /// The value of `expr`, in which a name that the scope refuses is an unknown and no error.
+    pub fn speculate(&mut self, expr: &Expr) -> Option<Value> {
+        let before = self.faults.len();
+        let value = self.checked(expr);
+        if !self.exhausted {
+            self.faults.truncate(before);
+        }
+        value
+    }
+
     /// Runs `work` and forgets its errors. Also tells whether there were none.
     fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
         let (before, was_quiet) = (self.problems.len(), mem::replace(&mut self.quiet, true));

@@ -116,6 +116,8 @@ fn dynamic_blocks() {
         dynamic "one" { ; for_each = var.list ; content { v = 1 } ; } => { "one" = { "v" = (known after apply) } }
         dynamic "list" { ; for_each = sensitive([1]) ; content { v = 2 } ; } => { "list" = tolist([ { "inner" = tolist([]) "v" = (sensitive value) }, ]) }
         dynamic "set" { ; for_each = sensitive(["hunter2"]) ; content { v = set.value + 1 } ; } => error: Invalid operand
+        dynamic "list" { ; for_each = var.list ; content { ; v = absent ; dynamic "inner" { ; for_each = absent ; content {} ; } ; } ; } => { "list" = (known after apply) }
+        dynamic "list" { ; for_each = [1] ; content { v = absent } ; } => error: Invalid reference
         dynamic "set" { ; for_each = null ; content {} ; } => error: Invalid dynamic for_each value
         dynamic "set" { ; for_each = "a" ; content {} ; } => error: Invalid dynamic for_each value
         dynamic "set" { for_each = [] } => error: Missing dynamic content block

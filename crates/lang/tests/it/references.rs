@@ -23,3 +23,13 @@ fn bound_names_are_left_out() {
         assert_eq!(names.collect::<Vec<_>>().join(" "), wanted, "{source}");
     }
 }
+
+#[test]
+fn dynamic_content_is_told_apart() {
+    let native = "dynamic \"b\" {\nfor_each = x\ncontent { v = y }\n}";
+    for source in [native, r#"{"dynamic": {"b": {"for_each": "${x}", "content": {"v": "${y}"}}}}"#] {
+        let found = References::of_body(&body(source));
+        let inside: Vec<bool> = found.traversals.iter().map(|it| found.in_dynamic_content(it.span)).collect();
+        assert_eq!(inside, [false, true], "{source}");
+    }
+}
