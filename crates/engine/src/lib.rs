@@ -23,15 +23,14 @@ mod walk;
 
 use std::cell::RefCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use terrane_config::Config;
-use terrane_config::address::{Key, ResourceAddr};
-use terrane_plan::Change;
 use terrane_syntax::Diagnostics;
 
 pub use console::Console;
 use graph::{Graph, NodeId};
 pub use options::{Applied, Input, Inputs, PlanOptions, Planned, Setup, Substitutes};
+use plan::Triggers;
 use providers::Providers;
 
 /// Runs one configuration. Its providers stay up from one call to the next, and end when it is dropped.
@@ -41,8 +40,7 @@ pub struct Engine<'c> {
     /// What building the graph found. With errors here, nothing runs.
     static_problems: Diagnostics,
     providers: Providers,
-    /// The changes, in any round so far, of the resources that some `replace_triggered_by` names.
-    watched: RefCell<FxHashMap<ResourceAddr, FxHashMap<Key, Change>>>,
+    triggers: Triggers,
     /// The blocks with an object that has been written in any round so far.
     written: RefCell<FxHashSet<NodeId>>,
 }
@@ -51,8 +49,8 @@ impl<'c> Engine<'c> {
     pub fn new(config: &'c Config, setup: Setup) -> Self {
         let mut static_problems = Diagnostics::new();
         let graph = Graph::new(config, &setup.sources, &mut static_problems);
-        let (providers, watched, written) = (Providers::new(&setup), RefCell::default(), RefCell::default());
-        Self { setup, graph, static_problems, providers, watched, written }
+        let (providers, triggers) = (Providers::new(&setup), Triggers::new(&graph));
+        Self { setup, graph, static_problems, providers, triggers, written: RefCell::default() }
     }
 }
 

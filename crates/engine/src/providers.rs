@@ -16,6 +16,7 @@ use terrane_value::Value;
 use crate::Setup;
 use crate::rules::Settings;
 use crate::slots::{Gate, Priority, Slot, Window};
+use crate::subject::forms_of;
 
 pub(crate) struct Providers {
     launcher: Arc<dyn Launcher>,
@@ -79,6 +80,13 @@ impl Providers {
 
     pub fn plugin(&self, source: &ProviderSource) -> Option<Rc<Plugin>> {
         self.plugins.borrow().get(source).cloned()
+    }
+
+    /// Keeps secrets out of the providers' own logs, if anyone is reading those.
+    pub fn conceal(&self, secrets: impl FnOnce() -> Vec<Value>) {
+        if self.launcher.keeps_logs() {
+            self.launcher.conceal(&forms_of(&secrets()));
+        }
     }
 
     /// Replaces cached schemas with the providers' own, and says whether any differed.

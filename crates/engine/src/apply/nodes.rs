@@ -5,6 +5,8 @@ use std::rc::Rc;
 use terrane_config::address::{InstanceAddr, Mode};
 use terrane_plan::{Action, Change, PlanMode};
 use terrane_state::Record;
+use terrane_syntax::Diagnostic;
+use terrane_value::Value;
 
 use super::Applier;
 use crate::graph::{Kind, NodeId, ROOT};
@@ -52,7 +54,10 @@ impl Applier<'_> {
             && let Some(value) =
                 walk.root().value(id).filter(|value| value.is_wholly_known() || self.plan.targets.is_empty())
         {
-            self.record(Record::Output { name: output.name.clone(), output: stored_output(output, &value) });
+            // What the plan has promised stands, even where evaluating with more known would now differ.
+            let promised = self.plan.outputs.get(&output.name).map(|change| &change.after);
+            let value = promised.filter(|after| after.is_wholly_known()).unwrap_or(&value);
+            self.record(Record::Output { name: output.name.clone(), output: stored_output(output, value) });
         }
         Some(outcome)
     }
@@ -79,7 +84,7 @@ impl Applier<'_> {
                 return Ok(value.clone());
             }
             let Some(change) = self.change_at(&addr).filter(|change| change.action == Action::NoOp) else {
-                return walk.stored_value(id, &addr, &self.plan.prior_state);
+                return self.unplanned(id, &addr);
             };
             // What an unchanged object's conditions refer to may have changed.
             let scope = walk.scope(home, &each);
@@ -88,6 +93,18 @@ impl Applier<'_> {
             Ok::<_, Halt>(change.after.clone())
         })
         .await
+    }
+
+    /// The value of an instance that the plan has no work for: one that was read, left out, or done in an earlier round.
+    fn unplanned(&self, id: NodeId, addr: &InstanceAddr) -> Outcome<Value> {
+        let plan = self.plan;
+        let is_whole = plan.mode == PlanMode::Normal && plan.targets.is_empty() && plan.excludes.is_empty();
+        if is_whole && plan.prior_state.current(addr).is_none() {
+            let detail =
+                format!("The count or for_each of {addr} gives other instances than it did for the plan. Plan again.");
+            return Err(self.walk.fail(Diagnostic::error("Instance not in the plan", detail)));
+        }
+        self.walk.stored_value(id, addr, &plan.prior_state)
     }
 
     fn change_at(&self, addr: &InstanceAddr) -> Option<&Change> {

@@ -260,7 +260,7 @@ impl<'c> Linker<'_, 'c> {
             self.bodies(with_self, provisioner.connection.iter().chain([&provisioner.body]));
         }
         for trigger in &block.lifecycle.replace_triggered_by {
-            self.exprs(inside, &trigger.key);
+            self.exprs(inside, trigger.key.iter().chain(&trigger.steps));
             match self.graph.modules[module].resources.get(&trigger.resource) {
                 Some(&to) => self.links.push(Link::new(to, LinkKind::Reference, trigger.span)),
                 None => {
@@ -357,7 +357,10 @@ impl<'c> Linker<'_, 'c> {
     fn warn_if_deprecated(&mut self, output: NodeId, traversal: &Traversal) {
         let passes_it_on = matches!(self.graph.nodes[self.id].kind, Kind::Output(own) if own.deprecated.is_some());
         if let Kind::Output(output) = self.graph.nodes[output].kind
-            && let Some(message) = output.deprecated.as_ref().filter(|_| !passes_it_on)
+            && let Some(message) = output
+                .deprecated
+                .as_ref()
+                .filter(|_| !passes_it_on && !self.graph.hides_deprecations(self.graph.nodes[self.id].module))
         {
             let detail = format!("The output {:?} is deprecated: {message}", output.name);
             self.diagnostics.warning(traversal.span, "Value derived from a deprecated source", detail);

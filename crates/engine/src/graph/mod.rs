@@ -146,6 +146,12 @@ impl<'c> Graph<'c> {
         self.resource(id).is_some_and(|resource| resource.mode() == mode)
     }
 
+    /// Whether a call on the way to this module has asked not to hear of deprecated things that are used inside it.
+    pub fn hides_deprecations(&self, module: ModuleId) -> bool {
+        let mut calls = std::iter::successors(self.modules[module].caller, |(caller, _)| self.modules[*caller].caller);
+        calls.any(|(_, call)| call.ignore_nested_deprecations)
+    }
+
     pub fn creates_first(&self, id: NodeId) -> bool {
         self.create_first[id]
     }

@@ -57,6 +57,10 @@ const NAMING: &[(&str, &[&str])] = &[
     ("vault_generic_secret", &[]),
 ];
 
+/// Attributes that say where a name applies. They are often spelled in several ways for one place, so a difference
+/// here only withdraws the certainty that two objects are the same.
+pub(super) const PLACES: &[&str] = &["namespace", "partition", "project", "region", "resource_group_name", "zone"];
+
 pub(super) fn family(type_name: &str) -> String {
     let plain = without_version(type_name);
     let aliased = ALIASES.iter().find_map(|(pattern, family)| Some(family.replace('*', capture(pattern, plain)?)));

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_value::Value;
+use terrane_value::{Name, Value};
 
-use super::families::{family, is_always_new, naming_attributes};
+use super::families::{PLACES, family, is_always_new, naming_attributes};
 
 /// What is known of an object's identity. An `id` is no part of it: some are only a hash of the content.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -13,6 +13,8 @@ pub(crate) struct Identity {
     family: Rc<str>,
     /// One for each naming attribute of the family; `None` where it is unknown or unset.
     names: Vec<Option<String>>,
+    /// Likewise, for the attributes that say where the names apply.
+    places: Vec<Option<Name>>,
 }
 
 impl Identity {
@@ -23,17 +25,18 @@ impl Identity {
         }
         let family = family(type_name);
         let names = named(&family, value).map(|(_, name)| name.map(str::to_string)).collect();
-        Some(Self { family: family.into(), names })
+        let places = PLACES.iter().map(|attribute| value.get(attribute)?.as_name().cloned()).collect();
+        Some(Self { family: family.into(), names, places })
     }
 
-    fn known(&self) -> Vec<bool> {
+    fn known(&self) -> Known {
         self.names.iter().map(Option::is_some).collect()
     }
 
     /// Only the names that `keep` picks, each without what a service may add to it or ignore in it.
     fn essence(&self, keep: &[bool]) -> Self {
         let names = self.names.iter().zip(keep).map(|(name, keep)| name.as_deref().filter(|_| *keep).map(essence));
-        Self { family: self.family.clone(), names: names.collect() }
+        Self { family: self.family.clone(), names: names.collect(), places: Vec::new() }
     }
 }
 
@@ -60,27 +63,40 @@ fn named<'v>(family: &str, value: &'v Value) -> impl Iterator<Item = (&'static s
 
 /// Tells whether an object's names are known to equal those of one in a set.
 #[derive(Default)]
-pub(crate) struct TakenNames(FxHashSet<Identity>);
+pub(crate) struct TakenNames(FxHashMap<Identity, FxHashSet<Vec<Option<Name>>>>);
 
 impl TakenNames {
     pub fn contains(&self, identity: Option<Identity>) -> bool {
-        identity.is_some_and(|identity| self.0.contains(&identity))
+        let Some(mut identity) = identity else { return false };
+        let own = std::mem::take(&mut identity.places);
+        let agree =
+            |theirs: &Vec<Option<Name>>| theirs.iter().zip(&own).all(|(a, b)| a.is_none() || b.is_none() || a == b);
+        self.0.get(&identity).is_some_and(|places| places.iter().any(agree))
     }
 }
 
 impl FromIterator<Identity> for TakenNames {
     fn from_iter<I: IntoIterator<Item = Identity>>(identities: I) -> Self {
-        Self(identities.into_iter().filter(|identity| identity.names.iter().any(Option::is_some)).collect())
+        let mut taken = Self::default();
+        for mut identity in identities.into_iter().filter(|identity| identity.names.iter().any(Option::is_some)) {
+            let places = std::mem::take(&mut identity.places);
+            taken.0.entry(identity).or_default().insert(places);
+        }
+        taken
     }
 }
+
+/// Which of a family's names are known.
+type Known = Vec<bool>;
+type Members = Vec<(usize, Identity)>;
 
 /// Finds the objects that may be the same as a given one, in groups, without comparing pairs.
 #[derive(Default)]
 pub(crate) struct Lookalikes {
     /// For each family, its objects by which of their names are known.
-    members: FxHashMap<Rc<str>, FxHashMap<Vec<bool>, Vec<(usize, Identity)>>>,
+    members: FxHashMap<Rc<str>, FxHashMap<Known, Members>>,
     /// For those same sets, once split by the names that a question shares with them.
-    splits: FxHashMap<(Rc<str>, Vec<bool>, Vec<bool>), FxHashMap<Identity, usize>>,
+    splits: FxHashMap<(Rc<str>, Known, Known), FxHashMap<Identity, usize>>,
     groups: Vec<Vec<usize>>,
 }
 
@@ -128,6 +144,15 @@ mod tests {
     fn record(name: Option<&str>) -> Identity {
         let name = name.map_or(Value::unknown(Type::String), Value::string);
         Identity::of("dns_record", &Value::object([("name", name)])).unwrap()
+    }
+
+    #[test]
+    fn a_name_is_not_taken_in_another_place() {
+        let at =
+            |region: Value| Identity::of("queue", &Value::object([("name", Value::string("q")), ("region", region)]));
+        let taken: TakenNames = at(Value::string("east")).into_iter().collect();
+        assert!(taken.contains(at(Value::string("east"))) && taken.contains(at(Value::unknown(Type::String))));
+        assert!(!taken.contains(at(Value::string("west"))));
     }
 
     #[test]

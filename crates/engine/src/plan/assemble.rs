@@ -1,6 +1,7 @@
 //! Turns what a planning walk has found into a plan.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use terrane_config::address::{InstanceAddr, Key};
@@ -22,6 +23,7 @@ impl<'e> Planner<'e, '_> {
             walk.fail(Diagnostic::error("Operation cancelled", "Planning was interrupted. Nothing has been changed."));
         }
         let (mut prior_state, deferred) = (self.state.take(), self.deferred(completed));
+        self.undo_unconverted_moves(&mut prior_state);
         let outputs = self.outputs(completed, &mut prior_state);
         let (mut changes, mut drift) = (self.changes.take(), self.drift.take());
         if !deferred.is_empty() {
@@ -63,6 +65,16 @@ impl<'e> Planner<'e, '_> {
         self.warn_about_flags(&plan);
         let diagnostics = walk.take_diagnostics();
         Planned { plan, diagnostics, console: Some(Console(Box::new(self.walk))) }
+    }
+
+    /// Only its provider can take an object to another type. One that the plan did not get to stays where it was.
+    fn undo_unconverted_moves(&self, state: &mut State) {
+        for (new, old) in self.moves.iter().filter(|(new, old)| new.resource.type_name != old.resource.type_name) {
+            let is_untouched = state.current(new).zip(self.before.current(new)).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+            if is_untouched && let Some(instance) = state.remove(new) {
+                state.insert(old.clone(), instance);
+            }
+        }
     }
 
     fn mark_turnarounds(&self, plan: &mut Plan) {

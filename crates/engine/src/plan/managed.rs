@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use terrane_config::Trigger;
-use terrane_config::address::{Key, ResourceAddr};
 use terrane_plan::{Action, Change, PlanMode, Reason};
 use terrane_provider::Object as Live;
 use terrane_state::Object;
-use terrane_syntax::Diagnostic;
-use terrane_value::{Step, Value};
+use terrane_value::Value;
 
 use super::Planner;
-use super::import::{Imports, key_of};
+use super::import::Imports;
 use super::refresh::Refreshed;
 use crate::Outcome;
 use crate::graph::NodeId;
 use crate::slots::Slot;
-use crate::subject::{Subject, path_step};
+use crate::subject::Subject;
 use crate::walk::Scope;
 
 impl Planner<'_, '_> {
@@ -125,34 +122,10 @@ impl Planner<'_, '_> {
 
     fn forced_replacement(&self, subject: &Subject<'_>, scope: Scope<'_>) -> Outcome<Option<Reason>> {
         for trigger in subject.block.iter().flat_map(|block| &block.lifecycle.replace_triggered_by) {
-            if self.has_fired(trigger, scope)? {
+            if self.walk.engine.triggers.has_fired(trigger, scope, self.selection.is_partial())? {
                 return Ok(Some(Reason::ReplaceByTriggers));
             }
         }
         Ok(self.options.replace.contains(&subject.addr).then_some(Reason::ReplaceByRequest))
-    }
-
-    fn has_fired(&self, trigger: &Trigger, scope: Scope<'_>) -> Outcome<bool> {
-        let resource = ResourceAddr { module: scope.home.addr.clone(), resource: trigger.resource.clone() };
-        let key = trigger.key.as_ref().map(|expr| key_of(scope, expr)).transpose()?;
-        let key = key.or((!trigger.path.is_empty()).then_some(Key::None));
-        let watched = self.walk.engine.watched.borrow();
-        let by_key = watched.get(&resource);
-        let found: Vec<&Change> = match &key {
-            Some(key) => by_key.and_then(|by_key| by_key.get(key)).into_iter().collect(),
-            None => by_key.into_iter().flat_map(|by_key| by_key.values()).collect(),
-        };
-        if let Some(key) = key.filter(|_| found.is_empty() && !self.selection.is_partial()) {
-            let detail = format!("There is no instance {}.", resource.instance(key));
-            return Err(self
-                .walk
-                .fail(Diagnostic::error("Invalid replace_triggered_by reference", detail).at(trigger.span)));
-        }
-        let path: Vec<Step> = trigger.path.iter().map(|at| path_step(&at.kind)).collect();
-        let part = |value: &Value| value.get_path(&path).map(|part| part.unmarked());
-        let differs = |change: &Change| path.is_empty() || part(&change.before) != part(&change.after);
-        Ok(found
-            .into_iter()
-            .any(|change| (change.action == Action::Update || change.action.is_replace()) && differs(change)))
     }
 }

@@ -7,6 +7,7 @@ mod import;
 mod managed;
 mod orphans;
 mod refresh;
+mod triggers;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -28,12 +29,13 @@ use crate::{Engine, Halt, Outcome, PlanOptions, Planned};
 pub(crate) use assemble::stored_output;
 use destroy::Doomed;
 use import::Imports;
+pub(crate) use triggers::Triggers;
 
 impl Engine<'_> {
     /// Validates too.
     pub async fn plan(&self, state: &State, options: &PlanOptions) -> Planned<'_> {
         if options.earlier.is_empty() {
-            self.watched.take();
+            self.triggers.reset();
             self.written.take();
         }
         loop {
@@ -65,8 +67,6 @@ struct Planner<'e, 'o> {
     changes: RefCell<Vec<Change>>,
     drift: RefCell<Vec<Change>>,
     reads: RefCell<refresh::Reads>,
-    /// The blocks that some `replace_triggered_by` names.
-    watched: FxHashSet<NodeId>,
     /// The instances of each block that has been visited.
     declared: RefCell<FxHashMap<NodeId, Rc<crate::walk::Instances>>>,
 }
@@ -96,16 +96,7 @@ impl<'e, 'o> Planner<'e, 'o> {
             let node = graph.resources.get(&siblings[0].config()).copied();
             stored.entry(node).or_default().extend(siblings.iter().copied().cloned());
         }
-        let triggers = graph.resource_nodes().flat_map(|(id, node)| {
-            let siblings = &graph.modules[graph.nodes[id].module].resources;
-            node.block
-                .lifecycle
-                .replace_triggered_by
-                .iter()
-                .filter_map(|trigger| siblings.get(&trigger.resource).copied())
-        });
         Self {
-            watched: triggers.collect(),
             selection: Selection::new(graph, &options.targets, &options.excludes, []),
             state: RefCell::new(before.clone()),
             walk,
@@ -251,10 +242,7 @@ impl<'e, 'o> Planner<'e, 'o> {
                 self.walk.changing[id].set(true);
                 home.inspect(|home| _ = home.changed.borrow_mut().insert(id));
             }
-            if self.watched.contains(&id) {
-                let mut watched = self.walk.engine.watched.borrow_mut();
-                watched.entry(change.addr.resource_addr()).or_default().insert(change.addr.key.clone(), change.clone());
-            }
+            self.walk.engine.triggers.note(id, &change);
         }
         self.changes.borrow_mut().push(change);
     }

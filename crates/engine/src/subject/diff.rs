@@ -133,7 +133,7 @@ impl Subject<'_> {
     }
 }
 
-pub(crate) fn path_step(kind: &StepKind) -> Step {
+fn path_step(kind: &StepKind) -> Step {
     match kind {
         StepKind::Attr(name) => Step::Attr(name.clone()),
         StepKind::Str(key) => Step::Key(key.clone()),

@@ -19,30 +19,13 @@ pub(crate) fn diagnostic_of(problem: &Problem, secrets: &[Value]) -> Diagnostic 
 
 /// Providers quote the values that they are given, and know nothing of our marks.
 pub(crate) fn redact(text: &str, secrets: &[Value]) -> String {
-    /// Anything shorter turns up by chance inside other words, so it is replaced only where it stands alone.
-    const DISTINCTIVE: usize = 6;
+    terrane_provider::redact(text, forms_of(secrets))
+}
+
+pub(crate) fn forms_of(secrets: &[Value]) -> Vec<String> {
     let mut forms = Vec::new();
     secrets.iter().for_each(|value| secret_forms(value, false, &mut forms));
-    let mut hidden = vec![false; text.len()];
-    for form in forms.iter().filter(|form| !form.trim().is_empty()) {
-        for (start, _) in text.match_indices(form.as_str()) {
-            let end = start + form.len();
-            let in_a_word =
-                text[..start].ends_with(char::is_alphanumeric) || text[end..].starts_with(char::is_alphanumeric);
-            if form.len() >= DISTINCTIVE || !in_a_word {
-                hidden[start..end].fill(true);
-            }
-        }
-    }
-    let mut redacted = String::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
-        if !hidden[at] {
-            redacted.push(c);
-        } else if at == 0 || !hidden[at - 1] {
-            redacted.push_str("(sensitive value)");
-        }
-    }
-    redacted
+    forms
 }
 
 /// Each secret text as it is, as quoted in JSON or Go, and line by line.
@@ -70,6 +53,7 @@ impl<'w> Subject<'w> {
         let block = &self.schema.block;
         if value.contains_marks() || block.has_sensitive() || block.has_write_only() {
             self.secrets.borrow_mut().push(value.clone());
+            self.walk.engine.providers.conceal(|| self.secrets());
         }
     }
 

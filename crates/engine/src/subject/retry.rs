@@ -88,7 +88,7 @@ impl Subject<'_> {
                     Operation::Delete => rules::Operation::Delete,
                     _ => rules::Operation::Read,
                 },
-                id: object.get("id").and_then(Value::as_str),
+                id: object.get("id").or(object.get("name")).and_then(Value::as_str),
                 name: object.get("name").and_then(Value::as_str),
                 summary: &problem.summary,
                 detail: &problem.detail,

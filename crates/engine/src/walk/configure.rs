@@ -71,14 +71,15 @@ impl Walk<'_> {
             self.defer(id, "configuration")?;
         }
         let config = schema.mark_sensitive(&config);
+        let secrets = || [vec![config.clone()], self.secret_inputs()].concat();
+        providers.conceal(secrets);
         let (connection, problems) = match self.phase {
             Phase::Validate => (None, plugin.unconfigured.current().validate_provider(&config.unmarked()).await),
             _ => providers.configure(&plugin, addr.clone(), config.clone()).await,
         };
         self.connections.borrow_mut().extend(connection.map(|connection| (addr.clone(), connection)));
-        let secrets = if problems.is_empty() { Vec::new() } else { [vec![config], self.secret_inputs()].concat() };
         let locate = |problem: &Problem| lang::locate(body, schema, &problem.path).unwrap_or_default();
-        self.report(problems.iter().map(|problem| place(diagnostic_of(problem, &secrets).at(locate(problem)))))
+        self.report(problems.iter().map(|problem| place(diagnostic_of(problem, &secrets()).at(locate(problem)))))
     }
 
     /// Configures a provider that only the state mentions.

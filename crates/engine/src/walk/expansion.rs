@@ -102,7 +102,7 @@ impl Expansion {
 impl Walk<'_> {
     /// The instances of the block at node `id`, which stands in `home`.
     pub fn expansion(&self, id: NodeId, home: &Rc<ModuleInstance>, repetition: &Repetition) -> Outcome<Expansion> {
-        let (argument, expr, read): (_, _, fn(Value) -> Result<Expansion, String>) = match repetition {
+        let (argument, expr, read): (_, _, fn(_) -> _) = match repetition {
             Repetition::Single => return self.counted(id, Expansion::Single),
             Repetition::Count(expr) => ("count", expr, count),
             Repetition::ForEach(expr) => ("for_each", expr, for_each),

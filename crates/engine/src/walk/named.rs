@@ -27,7 +27,7 @@ impl Walk<'_> {
         let value = match (given, &variable.default) {
             (Some((value, _)), _) if variable.nullable || !value.is_null() => {
                 if let Some(message) =
-                    variable.deprecated.as_ref().filter(|_| !value.is_null() && self.phase != Phase::Apply)
+                    variable.deprecated.as_ref().filter(|_| !value.is_null() && self.warns_of_deprecation(home))
                 {
                     let detail = format!("The variable {:?} is deprecated: {message}", variable.name);
                     self.warn(
@@ -63,6 +63,10 @@ impl Walk<'_> {
         };
         home.set(id, marked(variable, value));
         Ok(())
+    }
+
+    fn warns_of_deprecation(&self, home: &ModuleInstance) -> bool {
+        self.phase != Phase::Apply && home.parent().is_none_or(|caller| !self.graph.hides_deprecations(caller.module))
     }
 
     /// What the user or the calling module has set, and where.
