@@ -98,6 +98,9 @@ impl Decoder<'_> {
                 }
                 "cloud" => (self.module.backend, self.module.cloud) = (None, Some(block.span)),
                 "state_store" => self.refuse(block.span, "pluggable state stores"),
+                "encryption" if self.module.encryption.is_some() => {
+                    self.module.encryption_overrides.push(block.clone())
+                }
                 "encryption" => self.module.encryption = Some(block.clone()),
                 _ => {}
             }

@@ -36,6 +36,8 @@ pub struct Module {
     /// A `cloud` block, which only the root module is refused for.
     pub cloud: Option<Span>,
     pub encryption: Option<Block>,
+    /// From override files, to be merged over `encryption` in order.
+    pub encryption_overrides: Vec<Block>,
     pub checks: BTreeMap<Name, Check>,
     pub moved: Vec<Moved>,
     pub imports: Vec<Import>,

@@ -29,6 +29,14 @@ fn an_override_merges_lifecycle_by_argument() {
 }
 
 #[test]
+fn an_override_adds_to_encryption_and_does_not_replace_it() {
+    let block = |inner: &str| format!("terraform {{\n encryption {{\n {inner} {{}}\n}}\n}}");
+    let (config, sources) = valid(&format!("{}\n-- override.tf --\n{}", block("state"), block("plan")));
+    let blocks = config.module.encryption.iter().chain(&config.module.encryption_overrides);
+    assert_eq!(blocks.map(|block| sources.locate(block.span)).collect::<Vec<_>>(), ["main.tf:2", "override.tf:2"]);
+}
+
+#[test]
 fn json_strings_are_types_references_or_text_as_their_place_says() {
     let (config, _) = valid(
         r#"
