@@ -300,7 +300,15 @@ impl<'c> Linker<'_, 'c> {
     }
 
     fn references(&mut self, place: Place<'c>, found: References) {
-        found.traversals.iter().for_each(|traversal| self.refer(place, traversal, LinkKind::Reference));
+        for traversal in &found.traversals {
+            let before = (self.diagnostics.len(), self.attributes.len());
+            self.refer(place, traversal, LinkKind::Reference);
+            // Published modules have mistakes there, which the peers report only once the block has an element.
+            if found.in_dynamic_content(traversal.span) {
+                self.diagnostics.truncate(before.0);
+                self.attributes.truncate(before.1);
+            }
+        }
         self.functions.extend(found.functions.into_iter().map(|function| (place.module, function)));
     }
 

@@ -8,7 +8,7 @@ use terrane_lang::{self as lang, FunctionError, Param, ProviderFunction, Signatu
 use terrane_provider::Parameter;
 use terrane_syntax::{Body, Diagnostic, Expr, Traversal, did_you_mean};
 use terrane_value::schema::Block;
-use terrane_value::{Type, Value};
+use terrane_value::{Marks, Type, Value};
 
 use super::{Each, ModuleInstance, Phase, Walk};
 use crate::Outcome;
@@ -56,6 +56,7 @@ impl Walk<'_> {
         let param = |parameter: &Parameter| {
             let mut param = Param::new(parameter.name.clone(), parameter.ty.clone());
             (param.allow_null, param.allow_unknown) = (parameter.allows_null, parameter.allows_unknown);
+            param.allow_dynamic = parameter.allows_null;
             param
         };
         let (params, variadic) = (found.parameters.iter().map(param).collect(), found.variadic.as_ref().map(param));
@@ -125,25 +126,25 @@ impl<'a> Scope<'a> {
         call.whole.get_or_init(gather).clone()
     }
 
-    fn other(&self, reference: &Reference) -> Value {
+    /// `None` if the name means nothing here.
+    fn other(&self, reference: &Reference) -> Option<Value> {
         let (walk, folder) = (self.walk, |path: &std::path::Path| Value::string(path.to_string_lossy()));
-        match (reference, self.each) {
+        Some(match (reference, self.each) {
             (Reference::CountIndex, Each::Index(index)) => Value::number(*index),
-            (Reference::CountIndex, _) => Value::unknown(Type::Number),
+            (Reference::CountIndex, Each::Unknown) => Value::unknown(Type::Number),
             (Reference::EachKey, Each::Item(key, _)) => Value::string(key.clone()),
             (Reference::EachKey, Each::Listed(index, _)) => Value::number(*index),
-            (Reference::EachKey, _) => Value::unknown(Type::String),
+            (Reference::EachKey, Each::Unknown) => Value::unknown(Type::String),
             (Reference::EachValue, Each::Item(_, value) | Each::Listed(_, value)) => value.clone(),
-            (Reference::Itself, _) => self.itself.cloned().unwrap_or(Value::DYNAMIC),
+            (Reference::EachValue, Each::Unknown) => Value::DYNAMIC,
+            (Reference::Itself, _) => self.itself?.clone(),
             (Reference::PathModule, _) => folder(&walk.graph.modules[self.home.module].config.dir),
             (Reference::PathRoot, _) => folder(&walk.graph.modules[ROOT].config.dir),
             (Reference::PathCwd, _) => folder(&walk.engine.setup.original_dir),
             (Reference::Workspace, _) => Value::string(walk.engine.setup.workspace.as_str()),
-            (Reference::Applying, _) => {
-                Value::bool(walk.phase == Phase::Apply).with_marks(terrane_value::Marks::EPHEMERAL)
-            }
-            _ => Value::DYNAMIC,
-        }
+            (Reference::Applying, _) => Value::bool(walk.phase == Phase::Apply).with_marks(Marks::EPHEMERAL),
+            _ => return None,
+        })
     }
 }
 
@@ -165,7 +166,10 @@ impl lang::Scope for Scope<'_> {
                     None => return Ok((call.expansion.gather(call.instances.iter().map(|_| Value::DYNAMIC)), 1)),
                 }
             }
-            Referent::Other(reference) => self.other(&reference),
+            Referent::Other(name) => self.other(&name).ok_or_else(|| {
+                let detail = format!("{reference} has no value in this place.");
+                Diagnostic::error("Invalid reference", detail).at(reference.span)
+            })?,
         };
         Ok((value, used))
     }
