@@ -54,14 +54,23 @@ struct StoredChange {
 /// What most changes lack.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Extras {
+    #[serde(default, skip_serializing_if = "is_default")]
     previous_addr: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     deposed: Option<DeposedKey>,
+    #[serde(default, skip_serializing_if = "is_default")]
     reason: Option<Reason>,
+    #[serde(default, skip_serializing_if = "is_default")]
     replace_paths: Vec<StoredPath>,
+    #[serde(default, skip_serializing_if = "is_default")]
     private: String,
+    #[serde(default, skip_serializing_if = "is_default")]
     import: Option<StoredImport>,
+    #[serde(default, skip_serializing_if = "is_default")]
     generated_config: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     may_turn_around: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     vanished: bool,
 }
 

@@ -68,6 +68,11 @@ async fn show(cx: &Context) -> Outcome<()> {
 async fn show_file(cx: &Context, path: &str) -> Outcome<()> {
     let unreadable = format!("Failed to read {path:?} as a state or plan file");
     let bytes = fs::read(path).or_fail(&unreadable)?;
+    if saved::is_plan(&bytes) {
+        let plan = run::adopt_saved(cx, &backend::unseal_plan(cx, bytes).await?, path)?.plan;
+        return show_plan(cx, plan).await;
+    }
+    // An encrypted file may be either.
     let as_plan = backend::unseal_plan(cx, bytes.clone()).await;
     match &as_plan {
         Ok(plain) if saved::is_plan(plain) => return show_plan(cx, run::adopt_saved(cx, plain, path)?.plan).await,

@@ -132,7 +132,7 @@ impl Ui {
         }
         if !outputs.buf.is_empty() {
             out.push("\nChanges to Outputs:\n").push(&outputs.buf);
-            if !acts {
+            if !acts && !plan.errored {
                 out.push("\n").paragraph("Applying this plan saves the new output values in the state, without changing any real infrastructure.");
             }
         }
