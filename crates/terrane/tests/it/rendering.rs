@@ -91,9 +91,7 @@ fn a_long_chain_keeps_its_root() {
             (1..10).map(link).collect::<String>()
         )
     };
-    assert_snapshot!(digest(&chain(1), &chain(2)).lines().last().unwrap(), @r"
-    -/+ terraform_data.r9: replaced because `triggers_replace` changes, because `terraform_data.r8` is replaced, because `triggers_replace` changes, because `terraform_data.r7` is replaced, because …, because `triggers_replace` changes, because `terraform_data.r0` is replaced, because `triggers_replace` changed, main.tf:1
-    ");
+    assert_snapshot!(digest(&chain(1), &chain(2)).lines().last().unwrap(), @"-/+ terraform_data.r9: replaced because `triggers_replace` changes, because `terraform_data.r8` is replaced, because `triggers_replace` changes, because `terraform_data.r7` is replaced, because …, because `triggers_replace` changes, because `terraform_data.r0` is replaced, because `triggers_replace` changed, main.tf:1");
 }
 
 #[test]

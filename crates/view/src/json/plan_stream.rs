@@ -84,7 +84,8 @@ impl Ui {
             let message = format!("{}: Drift detected ({})", change.resource.addr, change.action);
             self.emit(Level::Info, "resource_drift", &message, Member("change", change));
         }
-        self.stream_changes(shown_changes(view.plan));
+        let opened = view.plan.changes.iter().filter(|change| change.action == Action::Open);
+        self.stream_changes(opened.chain(shown_changes(view.plan)));
         let tally = view.tally();
         self.emit_summary(&format!("Plan: {}", plan_line(&tally)), &tally, "plan");
         let outputs = view.plan.outputs.iter();

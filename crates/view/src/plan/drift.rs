@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::Reference;
-use terrane_config::address::{InstanceAddr, Key, Mode, ModuleAddr};
+use terrane_config::address::{InstanceAddr, Key, Mode, ModuleAddr, Target};
 use terrane_lang::References;
 use terrane_plan::{Action, Change, PlanMode};
 use terrane_value::{Path, Step, Value};
@@ -64,7 +64,13 @@ impl<'a> PlanView<'a> {
                 open.extend(single.map(|call| module.child(call.name.clone(), Key::None)).chain(module.parent()));
             }
         }
-        all.remove(&ModuleAddr::default());
+        let covers =
+            |target: &Target, module: &ModuleAddr| target.resource().is_none() && target.module().contains(module);
+        let (targets, excludes) = (&self.plan.targets, &self.plan.excludes);
+        all.retain(|module| {
+            let targeted = targets.is_empty() || targets.iter().any(|target| covers(target, module));
+            !module.is_root() && targeted && !excludes.iter().any(|target| covers(target, module))
+        });
         all
     }
 }

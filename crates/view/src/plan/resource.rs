@@ -97,12 +97,10 @@ impl Ui {
         if let Some(previous) = change.previous_addr.as_ref().filter(|_| !only_moves) {
             remark(out, &format!("moved from {previous}"));
         }
+        let only_imports = change.action == Action::NoOp && !only_moves;
         match &change.import {
-            Some(_) if change.action == Action::NoOp && !only_moves => {
-                if change.generated_config.is_some() {
-                    remark(out, "config will be generated");
-                }
-            }
+            Some(_) if only_imports && change.generated_config.is_some() => remark(out, "config will be generated"),
+            Some(_) if only_imports => {}
             Some(Import::Id(id)) => remark(out, &format!("imported from \"{}\"", printable(id))),
             Some(Import::Identity(_)) => remark(out, "will be imported first"),
             None => {}
