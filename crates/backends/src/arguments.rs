@@ -114,10 +114,13 @@ pub fn home_path(path: &str) -> PathBuf {
     path.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
 }
 
+pub fn read_file(path: &str) -> Result<String> {
+    fs::read_to_string(home_path(path)).map_err(Error::io("read", path.as_ref()))
+}
+
 /// For an argument that is either a secret or the path of a file that holds it.
 pub fn path_or_contents(given: &str) -> Result<String> {
-    let path = home_path(given);
-    if path.exists() { fs::read_to_string(&path).map_err(Error::io("read", &path)) } else { Ok(given.into()) }
+    if home_path(given).exists() { read_file(given) } else { Ok(given.into()) }
 }
 
 #[derive(Debug)]
@@ -181,17 +184,6 @@ impl Settings {
         Err(Mistake { argument: name.into(), summary: "Missing required argument", detail })
     }
 
-    /// Refuses what we can't do even where it is asked for through the environment, as it would change who signs in.
-    pub(crate) fn check_environment(&self) -> Result<()> {
-        for argument in &self.arguments {
-            let set = argument.env.iter().find(|name| variable(name).is_some());
-            if let (Some(name), Some(reason)) = (set, argument.refusal) {
-                return Err(Error::Failed(format!("{name} is set, and is not supported. {reason}")));
-            }
-        }
-        Ok(())
-    }
-
     fn argument(&self, name: &str) -> &Argument {
         self.arguments.iter().find(|argument| argument.name == name).expect("only listed arguments are read")
     }
@@ -208,10 +200,8 @@ impl Settings {
 
     /// One argument's text, or else that of the file that another names. Such files are renewed, so each call reads it.
     pub(crate) fn text_or_file(&self, name: &str, file: &str) -> Result<Option<String>> {
-        let (None, Some(path)) = (self.text(name), self.text(file).as_deref().map(home_path)) else {
-            return Ok(self.text(name));
-        };
-        Ok(Some(fs::read_to_string(&path).map_err(Error::io("read", &path))?.trim().into()))
+        let from_file = || self.text(file).map(|path| read_file(&path).map(|text| text.trim().to_owned()));
+        self.text(name).map(Ok).or_else(from_file).transpose()
     }
 
     pub(crate) fn flag_or(&self, name: &str, default: bool) -> bool {

@@ -8,13 +8,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::Method;
 use md5::{Digest, Md5};
+use reqwest::ClientBuilder;
 use reqwest::redirect::Policy;
-use reqwest::{Certificate, ClientBuilder, Identity};
 use terrane_state::{Backend, Codec, DEFAULT_WORKSPACE, Error, LockInfo, Result, Store, lock};
 
 use crate::Kind;
 use crate::arguments::{Settings, Shape, argument, flag, number, text};
 use crate::remote::{Content, Expect, Lease, Lock, Object, RemoteStore, Renewal, locked_by};
+use crate::tls::Tls;
 use crate::web::{self, Call, Web, parse_url};
 
 pub const KIND: Kind = Kind {
@@ -74,9 +75,10 @@ impl Server {
                 .map_err(|_| Error::Failed(format!("{method:?} is not an HTTP method.")))?;
             Ok(Some(Call::new(verb, parse_url(&url, &format!("{address:?}"))?).headers(headers.clone())))
         };
+        let tls = tls(settings)?;
         Ok(Self {
-            web: client(settings, web::builder())?,
-            reader: client(settings, web::builder().redirect(Policy::default()))?,
+            web: client(settings, web::builder(&tls)?)?,
+            reader: client(settings, web::builder(&tls)?.redirect(Policy::default()))?,
             update: call("address", "update_method", "POST")?.expect("the address is required"),
             lock: call("lock_address", "lock_method", "LOCK")?,
             unlock: call("unlock_address", "unlock_method", "UNLOCK")?,
@@ -107,25 +109,21 @@ impl Server {
     }
 }
 
-fn client(settings: &Settings, builder: ClientBuilder) -> Result<Web> {
-    let invalid = |name: &str| Error::Failed(format!("{name:?} is not valid PEM."));
-    let mut builder = builder.tls_danger_accept_invalid_certs(settings.flag("skip_cert_verification"));
-    if let Some(pem) = settings.text("client_ca_certificate_pem") {
-        let roots = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|roots| !roots.is_empty());
-        builder = builder.tls_certs_only(roots.ok_or_else(|| invalid("client_ca_certificate_pem"))?);
-    }
-    match (settings.text("client_certificate_pem"), settings.text("client_private_key_pem")) {
-        (Some(certificate), Some(key)) => {
-            let identity = Identity::from_pem(format!("{certificate}\n{key}").as_bytes());
-            builder = builder.identity(identity.map_err(|_| invalid("client_certificate_pem"))?);
-        }
-        (None, None) => {}
+fn tls(settings: &Settings) -> Result<Tls> {
+    let identity = match (settings.text("client_certificate_pem"), settings.text("client_private_key_pem")) {
+        (Some(certificate), Some(key)) => Some((certificate, key)),
+        (None, None) => None,
         _ => {
             return Err(Error::Failed(
                 "Set both \"client_certificate_pem\" and \"client_private_key_pem\", or neither.".into(),
             ));
         }
-    }
+    };
+    let tls = Tls { roots: settings.text("client_ca_certificate_pem"), identity, ..Tls::default() };
+    Ok(tls.insecure(settings.flag("skip_cert_verification")))
+}
+
+fn client(settings: &Settings, builder: ClientBuilder) -> Result<Web> {
     let seconds =
         |name, default| settings.number(name).map(|given| Duration::from_secs(given.unwrap_or(default).into()));
     let mut web = Web::new(builder)?;

@@ -36,7 +36,6 @@ impl Kind {
     }
 
     pub fn backend(&self, settings: &Settings) -> Result<Arc<dyn Backend>> {
-        settings.check_environment()?;
         (self.build)(&settings.clone().complete()?)
     }
 }

@@ -10,6 +10,7 @@ mod http_backend;
 mod kind;
 mod postgres;
 mod remote;
+mod tls;
 mod web;
 
 pub use arguments::{Argument, Mistake, Settings, Shape};
@@ -18,3 +19,4 @@ pub use download::Files;
 pub use encryption::{Encryption, Evaluate, is_sealed};
 pub use google::download as download_from_gcs;
 pub use kind::{Kind, LOCAL, local};
+pub use tls::Tls;

@@ -17,6 +17,8 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
+use crate::tls::Tls;
+
 /// How long a server may say nothing. It is well inside a lease, so one hung call doesn't cost the lock.
 const SILENCE: Duration = Duration::from_secs(20);
 /// An upload gets more time for its size, at this many bytes a second.
@@ -55,7 +57,7 @@ pub struct Reply {
 }
 
 /// Follows only the redirects that keep the method: a write that became a GET would look as if it had worked.
-pub fn builder() -> ClientBuilder {
+pub fn builder(tls: &Tls) -> Result<ClientBuilder> {
     let keeps_method = |status| matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
     let policy = Policy::custom(move |attempt| {
         let same_origin = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
@@ -63,7 +65,8 @@ pub fn builder() -> ClientBuilder {
         if follow { attempt.follow() } else { attempt.stop() }
     });
     let agent = concat!("terrane/", env!("CARGO_PKG_VERSION"));
-    reqwest::Client::builder().user_agent(agent).connect_timeout(Duration::from_secs(10)).redirect(policy)
+    let builder = reqwest::Client::builder().user_agent(agent).connect_timeout(Duration::from_secs(10));
+    Ok(builder.redirect(policy).tls_backend_preconfigured(tls.for_https()?))
 }
 
 impl Web {
@@ -72,6 +75,15 @@ impl Web {
             builder.build().map_err(|error| Error::Failed(format!("Cannot set up HTTP: {}.", causes(&error))))?;
         let (shortest, longest) = (Duration::from_millis(250), Duration::from_secs(2));
         Ok(Self { client, retries: Retries { count: 3, shortest, longest, silence: SILENCE }, skew: 0.into() })
+    }
+
+    pub fn usual() -> Result<Self> {
+        Self::new(builder(&Tls::default())?)
+    }
+
+    /// For this machine's own metadata service, which no proxy can reach for us.
+    pub fn direct() -> Result<Self> {
+        Self::new(builder(&Tls::default())?.no_proxy())
     }
 
     /// The time by the server's clock, which all who share a lock can agree on.
@@ -169,7 +181,7 @@ impl Call {
     }
 
     pub fn form(self, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
-        self.body("application/x-www-form-urlencoded", form(fields))
+        self.body("application/x-www-form-urlencoded", form(fields).replace("%20", "+"))
     }
 
     fn header_map(&self) -> Result<HeaderMap> {

@@ -66,9 +66,9 @@ pub const SIGN_IN: &[Argument] = &[
     flag("skip_metadata_api_check"),
     text("custom_ca_bundle").env(&["AWS_CA_BUNDLE"]),
     flag("insecure"),
-    text("http_proxy").env(&["HTTP_PROXY", "http_proxy"]),
-    text("https_proxy").env(&["HTTPS_PROXY", "https_proxy"]),
-    text("no_proxy").env(&["NO_PROXY", "no_proxy"]),
+    text("http_proxy"),
+    text("https_proxy"),
+    text("no_proxy"),
     number("max_retries"),
     text("retry_mode"),
     // These concern calls that we never make, so each holds however it is set.

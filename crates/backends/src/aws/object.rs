@@ -77,10 +77,16 @@ impl Bucket {
             }
             (None, None) => writing.push(header("", "AES256")),
         }
+        let name = settings.text_or("bucket", "");
+        if name.starts_with("arn:") || name.ends_with("--x-s3") {
+            return Err(Error::Failed(
+                "An access point's ARN or a directory bucket is not supported as \"bucket\".".into(),
+            ));
+        }
         settings.at_most_one(&["force_path_style", "use_path_style"])?;
         Ok(Self {
             session: Session::new(settings)?,
-            name: settings.text_or("bucket", ""),
+            name,
             path_style: settings.flag("use_path_style") || settings.flag("force_path_style"),
             checksums: !settings.flag("skip_s3_checksum"),
             writing,

@@ -1,7 +1,7 @@
 //! One HTTP client for all calls to AWS, so that the proxy and TLS arguments also cover the SDK's sign-in.
 
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, fs};
 
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
@@ -9,32 +9,16 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use bytes::Bytes;
-use reqwest::{Certificate, NoProxy, Proxy};
-use terrane_state::{Error, Result};
+use terrane_state::Result;
 
-use crate::arguments::{Settings, home_path, variable};
+use crate::arguments::{Settings, read_file, variable};
+use crate::tls::Tls;
 use crate::web::{self, Call, Web, parse_url};
 
-/// Where containers and instances get their credentials. No proxy can reach these for us.
-const LOCAL: &str = "localhost,127.0.0.0/8,::1,169.254.0.0/16,fd00:ec2::/32";
-
 pub fn web(settings: &Settings) -> Result<Web> {
-    let mut builder = web::builder().tls_danger_accept_invalid_certs(settings.flag("insecure"));
-    if let Some(path) = settings.text("custom_ca_bundle") {
-        let path = home_path(&path);
-        let pem = fs::read(&path).map_err(Error::io("read", &path))?;
-        let roots = Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
-        builder =
-            builder.tls_certs_only(roots.ok_or(Error::Failed(format!("{} has no certificates.", path.display())))?);
-    }
-    let direct = NoProxy::from_string(&format!("{LOCAL},{}", settings.text_or("no_proxy", "")));
-    for (name, proxy) in [("http_proxy", Proxy::http as fn(String) -> _), ("https_proxy", Proxy::https)] {
-        if let Some(url) = settings.text(name) {
-            let proxy = proxy(url).map_err(|_| Error::Failed(format!("{name:?} is not a URL.")))?;
-            builder = builder.proxy(proxy.no_proxy(direct.clone()));
-        }
-    }
-    let mut web = Web::new(builder)?;
+    let roots = settings.text("custom_ca_bundle").map(|path| read_file(&path)).transpose()?;
+    let tls = Tls { roots, ..Tls::default() }.insecure(settings.flag("insecure"));
+    let mut web = Web::new(web::with_proxies(web::builder(&tls)?, |name| settings.text(name))?)?;
     let from_env = || variable("AWS_MAX_ATTEMPTS")?.parse().ok();
     web.retries.count = settings.number("max_retries")?.or_else(from_env).unwrap_or(5_u32).saturating_sub(1);
     Ok(web)

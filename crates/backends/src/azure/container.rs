@@ -72,7 +72,7 @@ impl Container {
         if !account.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit()) {
             return Err(Error::Failed("\"storage_account_name\" may have only lower-case letters and digits.".into()));
         }
-        let mut web = Web::new(web::builder())?;
+        let mut web = Web::usual()?;
         if let Some(seconds) = settings.number("timeout_seconds")?.filter(|seconds| *seconds > 0) {
             web.retries.silence = Duration::from_secs(seconds.into());
         }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use terrane_state::{Error, Result};
 
 use crate::arguments::{Settings, variable};
-use crate::web::{self, Call, Token, Web, escape, parse_url, unexpected};
+use crate::web::{Call, Token, Web, escape, parse_url, unexpected};
 
 const ACTION: &str = "sign in to Azure";
 
@@ -65,6 +65,11 @@ pub async fn token(
     resource: &str,
 ) -> Result<(String, Option<SystemTime>)> {
     const ASSERTION: (&str, &str) = ("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+    // The arguments are refused outright. The variables may be meant for the provider, and matter only here.
+    if settings.text("client_certificate").or(settings.text("client_certificate_path")).is_some() {
+        let reason = "ARM_CLIENT_CERTIFICATE or ARM_CLIENT_CERTIFICATE_PATH is set, and is not supported.";
+        return Err(Error::Failed(format!("{reason} {}", super::NO_CERTIFICATES)));
+    }
     let in_cluster = settings.flag("use_aks_workload_identity");
     let from_cluster = |name| variable(name).filter(|_| in_cluster);
     let client = settings.text_or_file("client_id", "client_id_file_path")?.or(from_cluster("AZURE_CLIENT_ID"));
@@ -140,7 +145,7 @@ async fn managed_identity(
             .header("metadata", "true"),
     };
     let call = call.query("resource", resource).query_if("client_id", client);
-    Web::new(web::builder().no_proxy())?.json(&call, ACTION).await.map(Token::with_expiry)
+    Web::direct()?.json(&call, ACTION).await.map(Token::with_expiry)
 }
 
 /// Asks the Azure CLI, as the user who ran `az login`.

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use terrane_state::{Error, Result};
 
 use crate::arguments::{Settings, home_path, path_or_contents, variable};
-use crate::web::{self, Call, Token, Web, escape, parse_url, unexpected};
+use crate::web::{Call, Token, Web, escape, parse_url, unexpected};
 
 const ACTION: &str = "sign in to Google Cloud";
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
@@ -202,7 +202,7 @@ async fn from_metadata() -> Result<Expires> {
         "GCE_METADATA_HOST",
     )?;
     let call = Call::new(Method::GET, url).header("metadata-flavor", "Google");
-    let reply = Web::new(web::builder().no_proxy())?.send_once(&call).await.map_err(|_| {
+    let reply = Web::direct()?.send_once(&call).await.map_err(|_| {
         let advice =
             "Set \"credentials\" or GOOGLE_APPLICATION_CREDENTIALS, or run \"gcloud auth application-default login\".";
         Error::Unavailable(format!("No credentials for Google Cloud were found. {advice}"))

@@ -15,7 +15,7 @@ use url::Url;
 use super::credentials::sign_in;
 use crate::arguments::{Settings, path_or_contents, variable};
 use crate::remote::{Content, Expect, Object};
-use crate::web::{self, Call, Expiring, Reply, Web, escape, parse_url};
+use crate::web::{Call, Expiring, Reply, Web, escape, parse_url};
 
 pub struct Bucket {
     pub name: String,
@@ -62,7 +62,7 @@ impl Bucket {
         });
         Ok(Self {
             name: settings.text_or("bucket", ""),
-            web: Web::new(web::builder())?,
+            web: Web::usual()?,
             settings: settings.clone(),
             endpoint: parse_url(&endpoint, "The storage endpoint")?,
             domain,

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 use terrane_state::{Error, Result};
+use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::tls;
-use crate::arguments::{home_path, variable};
+use crate::arguments::{home_path, read_file, variable};
+use crate::tls::Tls;
 use crate::web::causes;
 
 pub type Options = BTreeMap<String, String>;
@@ -35,7 +37,7 @@ const KEEPALIVES: &str = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_inter
 
 pub struct Connector {
     config: Config,
-    tls: tokio_postgres_rustls::MakeRustlsConnect,
+    tls: MakeRustlsConnect,
     pub location: String,
 }
 
@@ -47,7 +49,7 @@ impl Connector {
         options
             .extend(parse(conn_str).ok_or(Error::Failed("\"conn_str\" is neither a URL nor key=value pairs.".into()))?);
         options.retain(|_, value| !value.is_empty());
-        let (mode, tls) = tls::take(&mut options)?;
+        let (mode, tls) = take_tls(&mut options)?;
         let passfile = options.remove("passfile").unwrap_or("~/.pgpass".into());
         let mut default = |key: &str, value: String| options.entry(key.into()).or_insert(value).clone();
         let (host, port) = (default("host", "localhost".into()), default("port", "5432".into()));
@@ -72,7 +74,7 @@ impl Connector {
         let parsed = options.iter().map(pair).collect::<Vec<_>>().join(" ").parse::<Config>();
         let mut config = parsed.map_err(|error| Error::Failed(format!("In \"conn_str\": {}.", causes(&error))))?;
         // A socket file has no TLS.
-        config.ssl_mode(if host.starts_with('/') { tokio_postgres::config::SslMode::Disable } else { mode });
+        config.ssl_mode(if host.starts_with('/') { SslMode::Disable } else { mode });
         config
             .keepalives_idle(Duration::from_secs(10))
             .keepalives_interval(Duration::from_secs(5))
@@ -88,6 +90,27 @@ impl Connector {
         let _ = client.batch_execute(KEEPALIVES).await;
         Ok(client)
     }
+}
+
+/// Removes the options that concern TLS. As in lib/pq, the default is `require`, which encrypts and checks nothing.
+fn take_tls(options: &mut Options) -> Result<(SslMode, MakeRustlsConnect)> {
+    let [mode, root, certificate, key] =
+        ["sslmode", "sslrootcert", "sslcert", "sslkey"].map(|name| options.remove(name));
+    let (mode, any_issuer, any_name) = match mode.as_deref().unwrap_or("require") {
+        "disable" => (SslMode::Disable, true, true),
+        "allow" | "prefer" => (SslMode::Prefer, true, true),
+        "require" => (SslMode::Require, root.is_none(), true),
+        "verify-ca" => (SslMode::Require, false, true),
+        "verify-full" => (SslMode::Require, false, false),
+        other => return Err(Error::Failed(format!("PostgreSQL has no sslmode {other:?}."))),
+    };
+    let identity = match (certificate, key) {
+        (Some(certificate), Some(key)) => Some((read_file(&certificate)?, read_file(&key)?)),
+        (None, None) => None,
+        _ => return Err(Error::Failed("Set both sslcert and sslkey, or neither.".into())),
+    };
+    let roots = root.filter(|root| !any_issuer && root != "system").map(|path| read_file(&path)).transpose()?;
+    Ok((mode, MakeRustlsConnect::new(Tls { roots, any_issuer, any_name, identity }.config()?)))
 }
 
 /// Errors of the classes connection, transaction rollback, resources and operator intervention may pass.

@@ -2,7 +2,6 @@
 
 mod connection;
 mod row;
-mod tls;
 
 use std::sync::Arc;
 

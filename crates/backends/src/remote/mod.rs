@@ -1,5 +1,6 @@
 //! What all remote backends share. Each supplies an [`Object`] for the state and its [`Lock`]s.
 
+mod health;
 mod lease;
 mod store;
 #[cfg(test)]

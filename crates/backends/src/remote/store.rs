@@ -11,20 +11,9 @@ use tokio::sync::{Mutex as AsyncMutex, Notify};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::health::{Health, OVERDUE_AFTER, RENEW_EVERY, RETRY_EVERY, TRUST_FOR, UPLOAD_EVERY, bounded, overdue_after};
 use super::upload::{Uploader, off_thread};
 use super::{Expect, Lock, Object, Renewal};
-use crate::arguments::variable;
-
-const UPLOAD_EVERY: Duration = Duration::from_secs(1);
-const RENEW_EVERY: Duration = Duration::from_secs(15);
-/// With a lease older than this, nothing starts and nothing is written. It leaves 15 s for a write under way.
-const TRUST_FOR: Duration = Duration::from_secs(45);
-const RETRY_EVERY: Duration = Duration::from_secs(1);
-
-/// How long a store may stay away before the run gives up.
-fn patience() -> Duration {
-    Duration::from_secs(variable("TERRANE_BACKEND_PATIENCE").and_then(|seconds| seconds.parse().ok()).unwrap_or(60))
-}
 
 pub struct RemoteStore {
     shared: Arc<Shared>,
@@ -43,37 +32,6 @@ struct Shared {
     holder: AsyncMutex<Option<LockInfo>>,
     uploader: AsyncMutex<Uploader>,
     health: Mutex<Health>,
-}
-
-#[derive(Default)]
-struct Health {
-    /// When the lease was last renewed, while we hold one. The monotonic clock would miss the time a laptop sleeps.
-    renewed: Option<SystemTime>,
-    /// Since when renewals have been failing, and since when uploads have.
-    lease_away: Option<Instant>,
-    upload_away: Option<Instant>,
-    /// Once set, nothing new starts.
-    failure: Option<Error>,
-}
-
-impl Health {
-    fn lease_is_older_than(&self, age: Duration) -> bool {
-        self.lease_away.is_some() || self.renewed.is_some_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed >= age))
-    }
-
-    /// Notes how an attempt went, and says whether another is worth making.
-    fn note<T>(&mut self, away: fn(&mut Self) -> &mut Option<Instant>, result: &Result<T>) -> bool {
-        let Err(error) = result else {
-            *away(self) = None;
-            return false;
-        };
-        let waited = away(self).get_or_insert_with(Instant::now).elapsed();
-        let hopeful = matches!(error, Error::Unavailable(_)) && waited < patience();
-        if !hopeful {
-            self.failure.get_or_insert(error.clone());
-        }
-        hopeful
-    }
 }
 
 impl RemoteStore {
@@ -102,20 +60,24 @@ impl Shared {
         }
         let holder = self.holder.lock().await;
         let Some(info) = holder.as_ref().filter(|_| is_due()) else { return Ok(()) };
-        let started = SystemTime::now();
+        let (started, renewed) = (Instant::now(), SystemTime::now());
         let result = self.renew(info).await;
         let mut health = lock(&self.health);
-        health.note(|health| &mut health.lease_away, &result);
-        result.map(|()| health.renewed = Some(started))
+        health.note(|health| &mut health.lease_away, started, &result);
+        result.map(|()| health.renewed = Some(renewed))
     }
 
     async fn renew(&self, info: &LockInfo) -> Result<()> {
         let mut interrupted = lock(&self.health).lease_away.is_some();
         for each in &self.locks {
-            interrupted |= each.renew(info).await? == Renewal::Retaken;
+            interrupted |= bounded(OVERDUE_AFTER, each.renew(info)).await? == Renewal::Retaken;
         }
         // Another run may have come and gone, and then our plan is for a state that is no more.
-        if interrupted { self.uploader.lock().await.reconcile().await } else { Ok(()) }
+        if !interrupted {
+            return Ok(());
+        }
+        let mut uploader = self.uploader.lock().await;
+        bounded(overdue_after(uploader.size), uploader.reconcile()).await
     }
 
     async fn keep_uploading(self: Arc<Self>) {
@@ -137,12 +99,24 @@ impl Shared {
 
     /// Whether anything was written, and whether a failure is worth another try.
     async fn upload(&self) -> (Result<bool>, bool) {
+        let started = Instant::now();
         let result = match self.renew_if_older_than(TRUST_FOR).await {
-            Ok(()) => self.caught_up().await.flush().await,
+            Ok(()) => self.flush().await,
             Err(error) => Err(error),
         };
-        let hopeful = lock(&self.health).note(|health| &mut health.upload_away, &result);
+        let hopeful = lock(&self.health).note(|health| &mut health.upload_away, started, &result);
         (result, hopeful)
+    }
+
+    async fn flush(&self) -> Result<bool> {
+        let mut uploader = self.caught_up().await;
+        let allowed = overdue_after(uploader.size);
+        lock(&self.health).upload_due = Some(Instant::now() + allowed);
+        let result = bounded(allowed, uploader.flush()).await;
+        if result.is_ok() {
+            lock(&self.health).upload_due = None;
+        }
+        result
     }
 
     async fn caught_up(&self) -> tokio::sync::MutexGuard<'_, Uploader> {
@@ -156,7 +130,7 @@ impl Shared {
     async fn release(locks: &[Arc<dyn Lock>], id: &str) -> Vec<Error> {
         let mut errors = Vec::new();
         for each in locks.iter().rev() {
-            errors.extend(each.release(id).await.err());
+            errors.extend(bounded(OVERDUE_AFTER, each.release(id)).await.err());
         }
         errors
     }
@@ -185,18 +159,10 @@ impl Recorder for RemoteStore {
     }
 
     async fn ready(&self) -> Result<()> {
-        loop {
-            {
-                let health = lock(&self.shared.health);
-                if let Some(error) = &health.failure {
-                    return Err(error.clone());
-                }
-                if health.upload_away.is_none() && !health.lease_is_older_than(TRUST_FOR) {
-                    return Ok(());
-                }
-            }
+        while !lock(&self.shared.health).is_ready()? {
             sleep(Duration::from_millis(100)).await;
         }
+        Ok(())
     }
 }
 

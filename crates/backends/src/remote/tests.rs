@@ -18,6 +18,8 @@ struct Memory {
     /// Every version; `None` is a deletion. A tag is a position here.
     versions: Mutex<Vec<Option<Bytes>>>,
     away: AtomicBool,
+    /// Writes are taken and never answered.
+    frozen: AtomicBool,
     /// The next write happens, but its answer is lost.
     mute: AtomicBool,
 }
@@ -63,6 +65,9 @@ impl Object for Memory {
     }
 
     async fn put(&self, bytes: Bytes, expect: Expect<'_>) -> Result<String> {
+        if self.frozen.load(SeqCst) {
+            std::future::pending::<()>().await;
+        }
         self.change(Some(bytes), expect)
     }
 
@@ -136,16 +141,18 @@ async fn nothing_starts_while_the_store_is_away_and_all_is_saved_when_it_returns
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_store_that_stays_away_ends_the_run_with_its_results_in_hand() {
-    let cloud = Cloud::default();
-    let store = cloud.run(0).await.unwrap();
-    cloud.state.away.store(true, SeqCst);
-    store.record(put(0));
-    pass(1500).await;
-    assert!(matches!(store.ready().await, Err(Error::Unavailable(_))));
-    store.record(put(1));
-    assert!(matches!(finish(&store).await, Err(Error::Unavailable(_))));
-    assert_eq!(store.latest().await.instances().len(), 2);
+async fn a_store_that_stays_away_or_silent_ends_the_run_with_its_results_in_hand() {
+    for silent in [false, true] {
+        let cloud = Cloud::default();
+        let store = cloud.run(0).await.unwrap();
+        (if silent { &cloud.state.frozen } else { &cloud.state.away }).store(true, SeqCst);
+        store.record(put(0));
+        pass(1500).await;
+        assert!(matches!(store.ready().await, Err(Error::Unavailable(_))));
+        store.record(put(1));
+        assert!(matches!(finish(&store).await, Err(Error::Unavailable(_))));
+        assert_eq!(store.latest().await.instances().len(), 2);
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -17,17 +17,28 @@ pub struct Uploader {
     /// Writes that gave no clear answer, any of which may have happened, by their digests.
     doubtful: Vec<(Vec<u8>, State)>,
     pub working: State,
+    /// Of the bytes last read or sent.
+    pub size: usize,
 }
 
 impl Uploader {
     pub fn new(object: Arc<dyn Object>, codec: Codec) -> Self {
-        Self { object, codec, stored: Stored::default(), known: None, doubtful: Vec::new(), working: State::default() }
+        Self {
+            object,
+            codec,
+            stored: Stored::default(),
+            known: None,
+            doubtful: Vec::new(),
+            working: State::default(),
+            size: 0,
+        }
     }
 
     pub async fn read(&mut self) -> Result<State> {
         let content = self.object.get().await?;
         let (tag, bytes) = content.map(|content| (content.tag, content.bytes)).unzip();
         let (codec, location, bytes) = (self.codec.clone(), self.object.location(), bytes.unwrap_or_default());
+        self.size = bytes.len();
         let (sum, opened) = off_thread(move || Ok((sha256(&bytes), codec.decode(bytes, &location)?))).await?;
         self.known = tag.map(|tag| (tag, sum));
         self.working = opened.content.clone();
@@ -59,6 +70,7 @@ impl Uploader {
         let (codec, copy) = (self.codec.clone(), state.clone());
         let (sum, bytes) =
             off_thread(move || codec.encode(&copy).map(|bytes| (sha256(&bytes), Bytes::from(bytes)))).await?;
+        self.size = bytes.len();
         self.doubtful.push((sum.clone(), state.clone()));
         let tried = self.known.clone();
         let tag = match self.object.put(bytes.clone(), self.expect()).await {

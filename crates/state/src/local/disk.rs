@@ -57,11 +57,12 @@ impl Disk {
     pub fn read(&mut self) -> Result<State> {
         // Folding in a journal is a write, so even a command that only reads takes the lock for that moment.
         let journal = beside(&self.file.path, "journal");
-        let borrowed = !self.file.is_locked()
-            && journal::abandoned(&journal)?.is_some()
-            && self.file.try_lock(&LockInfo::new("recover", String::new())).is_ok();
-        let loaded = self.load(&journal);
-        if borrowed {
+        let attempt = (!self.file.is_locked() && journal::abandoned(&journal)?.is_some())
+            .then(|| self.file.try_lock(&LockInfo::new("recover", String::new())));
+        // Any other failure means that nobody can lock here.
+        let may_write = self.file.is_locked() || matches!(attempt, Some(Err(Error::Failed(_))));
+        let loaded = self.load(&journal, may_write);
+        if attempt.is_some() {
             self.file.unlock();
         }
         loaded?;
@@ -72,16 +73,18 @@ impl Disk {
         Ok(self.working.clone())
     }
 
-    fn load(&mut self, journal: &Path) -> Result<()> {
+    fn load(&mut self, journal: &Path, may_write: bool) -> Result<()> {
         let bytes = snapshot::read(&self.file.path)?;
         self.checksum = Some(crc32fast::hash(&bytes));
         let opened = self.codec.decode(bytes, &self.file.path.to_string_lossy())?;
         self.changing_key = opened.outdated;
         self.stored = Stored::new(opened.content, opened.outdated);
         match leftover(journal, &self.stored.state, &self.codec)? {
-            None => Ok(()),
-            Some(leftover) => self.fold(journal, leftover),
+            Some(leftover) if may_write => self.fold(journal, leftover)?,
+            Some(Leftover::Continues { state, .. }) => self.stored = Stored::new(self.stored.label(&state), true),
+            _ => {}
         }
+        Ok(())
     }
 
     fn fold(&mut self, journal: &Path, leftover: Leftover) -> Result<()> {

@@ -43,7 +43,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // Such as /dev/null, which must not be replaced.
         return fs::write(path, bytes);
     }
-    let draft = beside(path, &format!("{}.new", std::process::id()));
+    let draft = beside(path, "new");
     let written = create_afresh(&draft).and_then(|mut file| file.write_all(bytes));
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }

@@ -145,6 +145,17 @@ fn a_dead_runs_journal_is_folded_in_and_a_live_ones_is_left() {
 }
 
 #[test]
+fn a_reader_changes_no_file_while_another_run_has_the_lock() {
+    let folder = Folder::new();
+    let _live = folder.run(&[put("t.a", "1")]);
+    let dead = folder.killed();
+    let peer = dead.open();
+    wait(peer.try_lock(&LockInfo::default())).unwrap();
+    assert_eq!(dead.next_read().0, "t.a=1");
+    assert!(dead.snapshot().is_empty() && dead.file(".journal").exists());
+}
+
+#[test]
 fn a_journal_cut_at_any_byte_keeps_each_whole_commit() {
     let folder = Folder::new();
     let _live = folder.run(&[put("t.a", "1"), put("t.b", "2")]);
