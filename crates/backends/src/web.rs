@@ -9,14 +9,15 @@ use chrono::{DateTime, TimeDelta, Utc};
 use http::header::{AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::ClientBuilder;
 use reqwest::redirect::Policy;
+use reqwest::{ClientBuilder, NoProxy, Proxy};
 use serde::de::DeserializeOwned;
 use terrane_state::{Error, Result};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
+use crate::arguments::variable;
 use crate::tls::Tls;
 
 /// How long a server may say nothing. It is well inside a lease, so one hung call doesn't cost the lock.
@@ -66,7 +67,23 @@ pub fn builder(tls: &Tls) -> Result<ClientBuilder> {
     });
     let agent = concat!("terrane/", env!("CARGO_PKG_VERSION"));
     let builder = reqwest::Client::builder().user_agent(agent).connect_timeout(Duration::from_secs(10));
-    Ok(builder.redirect(policy).tls_backend_preconfigured(tls.for_https()?))
+    with_proxies(builder.redirect(policy).tls_backend_preconfigured(tls.for_https()?), |_| None)
+}
+
+/// Uses the proxies that `given` names, or else the environment's. As in Go, loopback is never proxied; nor are the
+/// addresses where containers and instances get their credentials.
+pub fn with_proxies(builder: ClientBuilder, given: impl Fn(&str) -> Option<String>) -> Result<ClientBuilder> {
+    const LOCAL: &str = "localhost,127.0.0.0/8,::1,169.254.0.0/16,fd00:ec2::/32";
+    let setting = |name: &str| given(name).or_else(|| variable(&name.to_uppercase())).or_else(|| variable(name));
+    let direct = NoProxy::from_string(&format!("{LOCAL},{}", setting("no_proxy").unwrap_or_default()));
+    let mut builder = builder.no_proxy();
+    for (name, proxy) in [("http_proxy", Proxy::http as fn(String) -> _), ("https_proxy", Proxy::https)] {
+        if let Some(url) = setting(name) {
+            let proxy = proxy(url).map_err(|_| Error::Failed(format!("The setting {name} is not a URL.")))?;
+            builder = builder.proxy(proxy.no_proxy(direct.clone()));
+        }
+    }
+    Ok(builder)
 }
 
 impl Web {

@@ -79,14 +79,21 @@ impl Workspace {
 
     /// For a run's results, which exist nowhere else: if the store won't take them, they are left in a file.
     pub async fn save(&self, state: &State) -> Outcome<()> {
-        let Err(error) = self.told(self.store.save(state).await) else { return Ok(()) };
-        let rescue = self.rescue(&self.store.latest().await).unwrap_or_else(|error| error.to_string());
-        fail("Failed to save state", format!("{error}\n\n{rescue}"))
+        self.rescue_after(self.store.save(state).await).await
     }
 
-    /// Saves what the recorder has been told, for a run that is abandoned before it has a final state.
+    /// Saves what the recorder has been told, for a run that is abandoned before it has a final state. The user wants
+    /// out, so a backend that is away is not waited for.
     pub async fn save_recorded(&self) -> Outcome<()> {
-        self.save(&self.store.latest().await).await
+        let save = async { self.store.save(&self.store.latest().await).await };
+        let late = |_| Err(Error::Unavailable("The backend did not take the state in time.".into()));
+        self.rescue_after(tokio::time::timeout(Duration::from_secs(5), save).await.unwrap_or_else(late)).await
+    }
+
+    async fn rescue_after(&self, saved: Result<(), Error>) -> Outcome<()> {
+        let Err(error) = self.told(saved) else { return Ok(()) };
+        let rescue = self.rescue(&self.store.latest().await).unwrap_or_else(|error| error.to_string());
+        fail("Failed to save state", format!("{error}\n\n{rescue}"))
     }
 
     /// For an edit by hand, which can simply be made again if it fails.
