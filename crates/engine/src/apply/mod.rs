@@ -40,7 +40,7 @@ impl Engine<'_> {
             .map(|(name, value)| (name.clone(), Input { value: value.clone(), span: Span::default() }));
         let inputs = planned.chain(given.map(|(name, input)| (name.clone(), input.clone()))).collect();
         let mut walk = Walk::new(self, Phase::Apply, inputs, Some(plan.timestamp));
-        walk.recover = plan.recover;
+        (walk.recover, walk.create_first) = (plan.recover, self.graph.create_first(&plan.targets, &plan.excludes));
         if plan.mode == PlanMode::Destroy {
             (walk.on_unknown, walk.conditions) = (OnUnknown::Proceed, None);
         }

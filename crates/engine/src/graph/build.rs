@@ -24,7 +24,6 @@ impl<'c> Graph<'c> {
             needs: Dag::new(0, std::iter::empty()),
             attribute_references: Vec::new(),
             provider_functions: Vec::new(),
-            create_first: Vec::new(),
             dependencies: Dependencies::default(),
         };
         graph.declare_module(config, config, None, diagnostics);
@@ -45,8 +44,6 @@ impl<'c> Graph<'c> {
         graph.needs = Dag::new(graph.nodes.len(), edges);
         graph.users = graph.needs.reversed();
         diagnostics.extend(graph.needs.shortest_cycle().map(|cycle| graph.cycle_error(&cycle, sources)));
-        let asked = graph.resource_nodes().filter(|(_, resource)| resource.block.lifecycle.create_before_destroy);
-        graph.create_first = graph.needs.reach(asked.map(|(id, _)| id));
         graph
     }
 

@@ -6,7 +6,7 @@ mod referent;
 mod select;
 
 use rustc_hash::FxHashMap;
-use terrane_config::address::{ConfigResource, Key, Mode, ProviderAddr, Resource};
+use terrane_config::address::{ConfigResource, Key, Mode, ProviderAddr, Resource, Target};
 use terrane_config::{
     Check, Config, Import, Local, ModuleCall, Output, ProviderBlock, ProviderKey, ResourceBlock, Variable,
 };
@@ -35,8 +35,6 @@ pub(crate) struct Graph<'c> {
     /// References into resources, which are checked once schemas are known.
     pub attribute_references: Vec<AttributeReference>,
     pub provider_functions: Vec<(ModuleId, ProviderFunction)>,
-    /// Whether a node has `create_before_destroy`, or something that needs it has.
-    create_first: Vec<bool>,
     dependencies: Dependencies,
 }
 
@@ -152,8 +150,12 @@ impl<'c> Graph<'c> {
         calls.any(|(_, call)| call.ignore_nested_deprecations)
     }
 
-    pub fn creates_first(&self, id: NodeId) -> bool {
-        self.create_first[id]
+    /// Whether each node has `create_before_destroy`, or something in the run that needs it has.
+    pub fn create_first(&self, targets: &[Target], excludes: &[Target]) -> Vec<bool> {
+        let selected = Selection::new(self, targets, excludes, []).nodes;
+        let asked =
+            self.resource_nodes().filter(|(id, node)| selected[*id] && node.block.lifecycle.create_before_destroy);
+        self.needs.reach(asked.map(|(id, _)| id))
     }
 
     /// The node as users write it, such as `module.app.local.name`.

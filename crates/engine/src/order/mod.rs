@@ -113,6 +113,7 @@ pub(crate) struct Work<'a> {
 impl<'a> Work<'a> {
     pub fn new(graph: &'a Graph<'a>, plan: &'a Plan, active: Vec<bool>) -> Self {
         let changes = plan.changes.iter().filter(|change| !matches!(change.action, Action::NoOp | Action::Open));
+        let create_first = graph.create_first(&plan.targets, &plan.excludes);
         let passed_over = passed_over(graph, plan);
         let changes = changes.filter(|change| change.deposed.is_some() || !passed_over.contains(&change.addr));
         let awaited = Awaited::new(&plan.changes, &plan.prior_state, &plan.deferred);
@@ -124,7 +125,7 @@ impl<'a> Work<'a> {
                 Action::Delete => {
                     change.deposed.is_some()
                         || stored.is_some_and(|object| object.create_before_destroy)
-                        || node.is_some_and(|node| graph.creates_first(node))
+                        || node.is_some_and(|node| create_first[node])
                 }
                 action => action == Action::CreateThenDelete,
             };

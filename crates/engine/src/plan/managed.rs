@@ -73,7 +73,7 @@ impl Planner<'_, '_> {
                 true => Some(Reason::ReplaceBecauseTainted),
                 false => forced.or((!replace_paths.is_empty()).then_some(Reason::ReplaceBecauseCannotUpdate)),
             };
-            let creates_first = subject.node.is_some_and(|id| self.walk.graph.creates_first(id));
+            let creates_first = subject.node.is_some_and(|id| self.walk.create_first[id]);
             action = match reason {
                 Some(_) if creates_first => Action::CreateThenDelete,
                 Some(_) => Action::DeleteThenCreate,

@@ -75,7 +75,7 @@ impl<'e, 'o> Planner<'e, 'o> {
     fn new(engine: &'e Engine<'e>, state: &State, options: &'o PlanOptions) -> Self {
         let (graph, timestamp) = (&engine.graph, Utc::now());
         let mut walk = Walk::new(engine, Phase::Plan, options.inputs.clone(), Some(timestamp));
-        walk.recover = options.recover;
+        (walk.recover, walk.create_first) = (options.recover, graph.create_first(&options.targets, &options.excludes));
         (walk.on_unknown, walk.conditions) = match options.mode {
             PlanMode::Destroy => (OnUnknown::Proceed, None),
             PlanMode::RefreshOnly => (OnUnknown::Proceed, Some(Severity::Warning)),

@@ -134,7 +134,7 @@ impl Subject<'_> {
     pub fn as_configured(&self, object: Object) -> Object {
         let graph = self.walk.graph;
         let Some(id) = self.node else { return object };
-        Object { dependencies: graph.dependencies(id), create_before_destroy: graph.creates_first(id), ..object }
+        Object { dependencies: graph.dependencies(id), create_before_destroy: self.walk.create_first[id], ..object }
     }
 
     pub fn put(&self, object: impl Into<Arc<Object>>) -> Record {

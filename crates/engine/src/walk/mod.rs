@@ -60,6 +60,8 @@ pub(crate) struct Walk<'e> {
     /// How the failed conditions of resources and outputs count. `None` leaves them out.
     pub conditions: Option<Severity>,
     pub recover: bool,
+    /// Whether each node's replacements create first.
+    pub create_first: Vec<bool>,
     /// How many calls were sent again.
     pub retries: Cell<usize>,
     pub checks: Checks,
@@ -90,6 +92,7 @@ impl<'e> Walk<'e> {
             on_unknown: OnUnknown::Fail,
             conditions: Some(Severity::Error),
             recover: true,
+            create_first: vec![false; graph.nodes.len()],
             retries: Cell::new(0),
             checks: Checks::default(),
             deferrals: RefCell::default(),
