@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use terrane_syntax::{Block, Content, Expr, ExprKind, Name, Shape, Span, Step, StepKind, Traversal};
+use terrane_syntax::{Block, Content, Expr, ExprKind, Name, Shape, Span, StepKind, Traversal};
 
 use super::Decoder;
 use crate::address::{Key, Mode, Resource, Target};
@@ -15,7 +15,6 @@ const REMOVED: Shape =
 const REMOVED_LIFECYCLE: Shape = Shape { attributes: &["destroy"], blocks: &[] };
 
 /// A piece of an address whose keys may be expressions.
-#[derive(Clone)]
 pub(super) enum Part {
     Name(Name, Span),
     Key(Expr),
@@ -26,15 +25,6 @@ impl Part {
         match self {
             Part::Name(name, span) => Expr::new(ExprKind::String(name), span),
             Part::Key(key) => key,
-        }
-    }
-
-    pub fn into_step(self) -> Option<Step> {
-        match self {
-            Part::Name(name, span) => Some(Step { kind: StepKind::Attr(name), span }),
-            Part::Key(Expr { kind: ExprKind::Int(index), span }) => Some(Step { kind: StepKind::Int(index), span }),
-            Part::Key(Expr { kind: ExprKind::String(key), span }) => Some(Step { kind: StepKind::Str(key), span }),
-            Part::Key(_) => None,
         }
     }
 }

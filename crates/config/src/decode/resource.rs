@@ -169,7 +169,6 @@ fn parse_trigger(expr: &Expr) -> Option<Trigger> {
     let (Reference::Resource { resource, .. }, _) = Reference::parse(&root).ok()? else { return None };
     let mut rest = parts.into_iter().skip(if &*root.root == "resource" { 3 } else { 2 }).peekable();
     let key = rest.next_if(|part| matches!(part, Part::Key(_))).map(Part::into_expr);
-    let steps = rest.clone().map(Part::into_expr).collect();
-    let path = rest.map_while(Part::into_step).collect();
-    (resource.mode == Mode::Managed).then_some(Trigger { resource, key, path, steps, span: expr.span })
+    let steps = rest.map(Part::into_expr).collect();
+    (resource.mode == Mode::Managed).then_some(Trigger { resource, key, steps, span: expr.span })
 }

@@ -1,6 +1,6 @@
 //! `resource`, `data` and `ephemeral` blocks.
 
-use terrane_syntax::{Body, Expr, Name, Span, Step, StepKind, Traversal};
+use terrane_syntax::{Body, Expr, Name, Span, StepKind, Traversal};
 
 use crate::address::Resource;
 use crate::{Condition, ProviderRef, Repetition};
@@ -58,8 +58,6 @@ pub struct Trigger {
     pub resource: Resource,
     /// A literal, or an expression over `count.index` or `each.key`.
     pub key: Option<Expr>,
-    /// Empty when any change to the instance counts.
-    pub path: Vec<Step>,
     /// The attribute names and keys that lead to a part of the instance, computed like `key`. Without any, every
     /// change to the instance counts.
     pub steps: Vec<Expr>,
