@@ -51,8 +51,7 @@ def scenario_a_full_disk_loses_nothing(engine: Path) -> None:
 def scenario_a_torn_journal_loses_only_its_last_line(engine: Path) -> None:
     with team_on(engine, "local") as team:
         work = team.member(engine, team.gated)
-        team.start_to_gate(work).kill()
-        journal = Path(f"{team.store.arguments['path']}.journal")
+        journal = team.kill_with_only_a_journal(work)
         last = journal.read_bytes().splitlines()[-1]
         with journal.open("ab") as file:
             file.write(last[: len(last) // 2] + bytes(4096))
@@ -60,3 +59,9 @@ def scenario_a_torn_journal_loses_only_its_last_line(engine: Path) -> None:
         work.apply("-target=terraform_data.gate")
         expect(team.made("early") == 5, "finished creates were lost and made again")
         expect(len(team.member(TOFU, team.gated).objects()) == 6, "OpenTofu does not see the recovered objects")
+
+
+def scenario_opentofu_can_follow_a_killed_run(engine: Path) -> None:
+    with team_on(engine, "local") as team:
+        team.start_to_gate(team.member(engine, team.gated)).kill()
+        expect(len(team.member(TOFU, team.gated).objects()) == 6, "the snapshot lacks results that are two seconds old")

@@ -92,9 +92,7 @@ def scenario_the_journal_and_plans_are_covered(engine: Path) -> None:
     with team_on(engine, "local") as team:
         settings = PASSPHRASES + target("state", "aes_gcm.one") + target("plan", "aes_gcm.two")
         work = team.member(engine, resources(0) + team.gated, f"encryption {{\n{settings}}}\n")
-        team.start_to_gate(work).kill()
-        states = Path(str(team.store.arguments["path"])).parent
-        expect((states / "terraform.tfstate.journal").exists(), "the killed run left no journal")
+        states = team.kill_with_only_a_journal(work).parent
         expect_nothing_readable(states)
         team.open_gate()
         work.ok("plan", "-out=saved", "-target=terraform_data.gate")

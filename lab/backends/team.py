@@ -85,6 +85,15 @@ class Team:
         time.sleep(2)
         return run
 
+    def kill_with_only_a_journal(self, work: Workspace) -> Path:
+        """For local state. A folder in the way of the next snapshot leaves all results to the journal."""
+        state = self.store.arguments["path"]
+        (obstacle := Path(f"{state}.next")).mkdir()
+        self.start_to_gate(work).kill()
+        obstacle.rmdir()
+        expect(not Path(str(state)).read_bytes(), "a snapshot was written")
+        return Path(f"{state}.journal")
+
     def open_gate(self) -> None:
         (self.folder / "go").touch()
 

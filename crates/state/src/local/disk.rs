@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use terrane_syntax::{Diagnostic, Diagnostics};
 
@@ -16,6 +16,7 @@ pub struct Disk {
     pub file: StateFile,
     pub codec: Codec,
     pub warnings: Diagnostics,
+    pub read_time: Duration,
     /// Where to read from instead, until the first write.
     source: Option<PathBuf>,
     backup: Option<PathBuf>,
@@ -38,6 +39,7 @@ impl Disk {
             file: StateFile::new(path),
             codec,
             warnings: Diagnostics::new(),
+            read_time: Duration::ZERO,
             source,
             backup,
             archived: false,
@@ -61,7 +63,9 @@ impl Disk {
             .then(|| self.file.try_lock(&LockInfo::new("recover", String::new())));
         // Any other failure means that nobody can lock here.
         let may_write = self.file.is_locked() || matches!(attempt, Some(Err(Error::Failed(_))));
+        let started = Instant::now();
         let loaded = self.load(&journal, may_write);
+        self.read_time = started.elapsed();
         if attempt.is_some() {
             self.file.unlock();
         }
@@ -144,8 +148,8 @@ impl Disk {
         Ok(())
     }
 
-    pub fn sync(&self) -> Result<()> {
-        self.journal.as_ref().map_or(Ok(()), Journal::sync)
+    pub fn sync(&mut self) -> Result<()> {
+        self.journal.as_mut().map_or(Ok(()), Journal::sync)
     }
 
     pub fn save(&mut self, mut backlog: Backlog, state: &State) -> Result<()> {
@@ -160,8 +164,24 @@ impl Disk {
         self.snapshot().inspect_err(|_| drop(self.sync()))
     }
 
+    /// Brings the snapshot up to date while the run goes on. False if the journal has nothing newer.
+    pub fn checkpoint(&mut self) -> Result<bool> {
+        if !self.journal.as_ref().is_some_and(Journal::has_news) {
+            return Ok(false);
+        }
+        if let Some(next) = self.stored.successor(&self.working) {
+            self.write(&next)?;
+        }
+        // A journal that names only older snapshots would be set aside, so one that can't take this mark starts afresh.
+        let marked = self.journal.as_mut().map_or(Ok(()), |journal| journal.mark(&self.stored.state));
+        if marked.is_err() {
+            self.journal.take().map(Journal::remove).transpose()?;
+        }
+        Ok(true)
+    }
+
     /// Writes the working state if it has changed, after which the journal is not needed.
-    pub fn snapshot(&mut self) -> Result<()> {
+    fn snapshot(&mut self) -> Result<()> {
         if let Some(next) = self.stored.successor(&self.working) {
             self.write(&next)?;
         }

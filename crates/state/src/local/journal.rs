@@ -1,8 +1,8 @@
 //! The journal: what a run has done since the last snapshot.
 //!
-//! Each line is a CRC-32, a space and JSON. The first names the snapshot; each other is one commit. A commit holds the
-//! whole new condition of what it touches, not the steps that led there, so replaying it twice is harmless and a
-//! damaged line spoils no other.
+//! Each line is a CRC-32, a space and JSON. A mark names the snapshot that the lines after it continue, and the first
+//! line is one. Each other line is a commit, which holds the whole new condition of what it touches and not the steps
+//! that led there, so replaying it twice is harmless and a damaged line spoils no other.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -24,7 +24,7 @@ use crate::{CheckResult, Codec, Error, Record, Result, State, format};
 const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct Mark {
     terrane_journal: u64,
     #[serde(default)]
     lineage: Arc<str>,
@@ -56,6 +56,9 @@ pub struct Journal {
     path: PathBuf,
     file: File,
     length: u64,
+    /// The length at the last sync, and at the last mark.
+    synced: u64,
+    marked: u64,
 }
 
 impl Journal {
@@ -66,16 +69,25 @@ impl Journal {
         })?;
         // Where locks don't work the user has passed -lock=false, and there is no other run to tell.
         let _ = files::try_lock(&file);
-        let mut journal = Self { path, file, length: 0 };
-        let header = Header { terrane_journal: VERSION, lineage: snapshot.lineage.clone(), serial: snapshot.serial };
-        let written = journal.append_line(&serde_json::to_vec(&header).expect("the header is plain data"));
-        match written.and_then(|()| files::sync_folder_of(&journal.path)) {
+        let mut journal = Self { path, file, length: 0, synced: 0, marked: 0 };
+        let named = files::sync_folder_of(&journal.path).map_err(Error::io("write", &journal.path));
+        match named.and_then(|()| journal.mark(snapshot)) {
             Ok(()) => Ok(journal),
-            Err(error) => {
-                let error = Error::io("write", &journal.path)(error);
-                journal.remove().and(Err(error))
-            }
+            Err(error) => journal.remove().and(Err(error)),
         }
+    }
+
+    /// Says that the lines after this one continue `snapshot`.
+    pub fn mark(&mut self, snapshot: &State) -> Result<()> {
+        let mark = Mark { terrane_journal: VERSION, lineage: snapshot.lineage.clone(), serial: snapshot.serial };
+        let json = serde_json::to_vec(&mark).expect("a mark is plain data");
+        self.append_line(&json).map_err(Error::io("write", &self.path))?;
+        self.marked = self.length;
+        Ok(())
+    }
+
+    pub fn has_news(&self) -> bool {
+        self.length > self.marked
     }
 
     /// Writes what `records` touched, as it now is in `state`.
@@ -92,8 +104,12 @@ impl Journal {
         Ok(())
     }
 
-    pub fn sync(&self) -> Result<()> {
-        self.file.sync_data().map_err(Error::io("write", &self.path))
+    pub fn sync(&mut self) -> Result<()> {
+        if self.synced < self.length {
+            self.file.sync_data().map_err(Error::io("write", &self.path))?;
+            self.synced = self.length;
+        }
+        Ok(())
     }
 
     pub fn remove(self) -> Result<()> {
@@ -141,7 +157,7 @@ pub enum Leftover {
     Spent,
     /// The snapshot with the journal folded in. `damaged` if a line before the last could not be read.
     Continues { state: State, damaged: bool },
-    /// It belongs to another snapshot, or its first line can't be read.
+    /// It belongs to another snapshot, or its mark can't be read.
     Foreign,
 }
 
@@ -161,27 +177,32 @@ pub fn abandoned(path: &Path) -> Result<Option<Vec<u8>>> {
 
 pub fn replay(journal: &[u8], snapshot: &State, codec: &Codec) -> Result<Leftover> {
     let lines: Vec<_> = journal.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()).map(checked).collect();
-    let [first, commits @ ..] = &lines[..] else { return Ok(Leftover::Spent) };
-    let Some(header) = first.and_then(|json| serde_json::from_slice::<Header>(json).ok()) else {
-        return Ok(if commits.is_empty() { Leftover::Spent } else { Leftover::Foreign });
-    };
-    if header.terrane_journal != VERSION {
-        return Err(Error::Failed(format!("It has format {}, which needs a newer terrane.", header.terrane_journal)));
+    let mut start = None;
+    for (position, mark) in lines.iter().enumerate().filter_map(|(position, line)| Some((position, mark((*line)?)?))) {
+        if mark.terrane_journal != VERSION {
+            return Err(Error::Failed(format!("It has format {}, which needs a newer terrane.", mark.terrane_journal)));
+        }
+        if (&mark.lineage, mark.serial) == (&snapshot.lineage, snapshot.serial) {
+            start = Some(position);
+        }
     }
+    let lines = &lines[start.unwrap_or(0)..];
     let (mut state, mut reader) = (snapshot.clone(), Reader::default());
-    for json in commits.iter().flatten() {
+    for json in lines.iter().flatten().filter(|json| mark(json).is_none()) {
         let json = codec.open(json.to_vec())?.content;
         apply(&String::from_utf8_lossy(&json), &mut state, &mut reader).map_err(Error::Failed)?;
     }
-    let damaged = commits.split_last().is_some_and(|(_, before_last)| before_last.contains(&None));
-    Ok(if !damaged && state.same_content(snapshot) {
-        // Also where the run died between writing its snapshot and removing its journal.
-        Leftover::Spent
-    } else if (&header.lineage, header.serial) == (&snapshot.lineage, snapshot.serial) {
-        Leftover::Continues { state, damaged }
-    } else {
-        Leftover::Foreign
+    let damaged = lines.split_last().is_some_and(|(_, before_last)| before_last.contains(&None));
+    Ok(match start {
+        // Also where the run died just after a snapshot, before it could mark or remove its journal.
+        _ if !damaged && state.same_content(snapshot) => Leftover::Spent,
+        Some(_) => Leftover::Continues { state, damaged },
+        None => Leftover::Foreign,
     })
+}
+
+fn mark(json: &[u8]) -> Option<Mark> {
+    json.starts_with(br#"{"terrane_journal":"#).then(|| serde_json::from_slice(json).ok()).flatten()
 }
 
 fn checked(line: &[u8]) -> Option<&[u8]> {

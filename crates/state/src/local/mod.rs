@@ -10,6 +10,7 @@ mod store;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 
@@ -29,6 +30,8 @@ pub struct Local {
     /// `-state-out`: the file to write, if not the one that is read.
     pub state_out: Option<PathBuf>,
     pub backup: Backup,
+    /// The peers don't read the journal, so a run may also bring the snapshot up to date, at most this often.
+    pub snapshot_every: Option<Duration>,
 }
 
 /// Where the state that a run found is kept when the run changes it.
@@ -88,6 +91,8 @@ impl Backend for Local {
             Backup::Nowhere => None,
         };
         let source = Some(source).filter(|source| *source != path);
-        Ok(Arc::new(store::LocalStore::new(disk::Disk::new(path, source, backup, codec), self.dir_of(workspace))))
+        let (disk, every) =
+            (disk::Disk::new(path, source, backup, codec), self.snapshot_every.unwrap_or(Duration::MAX));
+        Ok(Arc::new(store::LocalStore::new(disk, self.dir_of(workspace), every)))
     }
 }

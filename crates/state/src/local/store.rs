@@ -18,12 +18,13 @@ use crate::{Backlog, Error, LockInfo, Record, Recorder, Result, State, Store, Ve
 
 /// A written record survives a kill at once. This bounds how long it is exposed to a power cut when nobody waits for it.
 const SYNC_WITHIN: Duration = Duration::from_millis(100);
-/// The peers don't read the journal, so a long run also brings the snapshot up to date, as often as they do.
-const SNAPSHOT_EVERY: Duration = Duration::from_secs(20);
+/// Snapshots during a run take at most one part in this many of its time.
+const SNAPSHOT_SHARE: u32 = 30;
 
 pub struct LocalStore {
     shared: Arc<Shared>,
     writer: Once,
+    snapshot_every: Duration,
     /// The folder that stands for the workspace, unless it is the default one.
     workspace_dir: Option<PathBuf>,
 }
@@ -52,10 +53,10 @@ struct Progress {
 }
 
 impl LocalStore {
-    pub fn new(disk: Disk, workspace_dir: Option<PathBuf>) -> Self {
+    pub fn new(disk: Disk, workspace_dir: Option<PathBuf>, snapshot_every: Duration) -> Self {
         let (inbox, wake, progress) = Default::default();
         let shared = Arc::new(Shared { disk: Mutex::new(disk), inbox, wake, progress });
-        Self { shared, writer: Once::new(), workspace_dir }
+        Self { shared, writer: Once::new(), snapshot_every, workspace_dir }
     }
 
     fn send(&self, add: impl FnOnce(&mut Backlog)) {
@@ -83,24 +84,31 @@ impl Drop for LocalStore {
 
 impl Shared {
     /// Everything that arrives during one write and sync goes into the next: a group commit.
-    fn write_journal(&self) {
-        let (mut unsynced_since, mut last_snapshot) = (None::<Instant>, Instant::now());
-        while self.await_work(unsynced_since.is_some()) {
+    fn write_journal(&self, snapshot_every: Duration) {
+        let mut last_sync = Instant::now();
+        // Reading the state gives a first idea of what writing it will cost.
+        let pause = |cost: Duration| Instant::now().checked_add(snapshot_every.max(cost * SNAPSHOT_SHARE));
+        let mut snapshot_due = pause(lock(&self.disk).read_time * 3);
+        while self.await_work() {
             let mut disk = lock(&self.disk);
             let mut inbox = lock(&self.inbox);
             let (backlog, received, wanted) = (take(&mut inbox.backlog), inbox.received, take(&mut inbox.sync_wanted));
             drop(inbox);
 
             let mut result = disk.append(backlog);
-            if wanted || unsynced_since.get_or_insert_with(Instant::now).elapsed() >= SYNC_WITHIN {
+            if wanted || last_sync.elapsed() >= SYNC_WITHIN {
                 result = result.and(disk.sync());
-                unsynced_since = None;
+                last_sync = Instant::now();
                 self.report(received, result.clone());
             }
-            if result.is_ok() && last_snapshot.elapsed() >= SNAPSHOT_EVERY {
-                // The journal has everything, so only a rival's write is a reason to stop.
-                result = disk.snapshot().or_else(|error| if error == Error::Conflict { Err(error) } else { Ok(()) });
-                last_snapshot = Instant::now();
+            let now = Instant::now();
+            if result.is_ok() && snapshot_due.is_some_and(|due| due <= now) {
+                match disk.checkpoint() {
+                    Ok(false) => {}
+                    // The journal has everything, so only a rival's write is a reason to stop.
+                    Err(Error::Conflict) => result = Err(Error::Conflict),
+                    _ => snapshot_due = pause(now.elapsed()),
+                }
             }
             if result.is_err() {
                 self.report(0, result);
@@ -108,19 +116,11 @@ impl Shared {
         }
     }
 
-    /// False once the store is gone.
-    fn await_work(&self, sync_is_due: bool) -> bool {
+    /// Returns at least as often as a sync may be due. False once the store is gone.
+    fn await_work(&self) -> bool {
         let idle = |inbox: &mut Inbox| inbox.backlog.is_empty() && !inbox.sync_wanted && !inbox.closed;
-        let inbox = match sync_is_due {
-            true => {
-                self.wake
-                    .wait_timeout_while(lock(&self.inbox), SYNC_WITHIN, idle)
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .0
-            }
-            false => self.wake.wait_while(lock(&self.inbox), idle).unwrap_or_else(PoisonError::into_inner),
-        };
-        !inbox.closed
+        let waited = self.wake.wait_timeout_while(lock(&self.inbox), SYNC_WITHIN, idle);
+        !waited.unwrap_or_else(PoisonError::into_inner).0.closed
     }
 
     fn report(&self, synced: u64, result: Result<()>) {
@@ -139,9 +139,10 @@ impl Shared {
 impl Recorder for LocalStore {
     fn begin(&self, state: &State) {
         self.writer.call_once(|| {
-            let shared = self.shared.clone();
+            let (shared, snapshot_every) = (self.shared.clone(), self.snapshot_every);
             let started = lock(&self.shared.disk).codec.check().and_then(|()| {
-                let thread = thread::Builder::new().name("journal".into()).spawn(move || shared.write_journal());
+                let thread =
+                    thread::Builder::new().name("journal".into()).spawn(move || shared.write_journal(snapshot_every));
                 thread.map(drop).map_err(|error| Error::Failed(format!("Cannot start the journal's thread: {error}.")))
             });
             self.shared.report(0, started);

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use tempfile::TempDir;
@@ -153,6 +154,25 @@ fn a_reader_changes_no_file_while_another_run_has_the_lock() {
     wait(peer.try_lock(&LockInfo::default())).unwrap();
     assert_eq!(dead.next_read().0, "t.a=1");
     assert!(dead.snapshot().is_empty() && dead.file(".journal").exists());
+}
+
+#[test]
+fn the_snapshot_catches_up_during_a_run_and_the_journal_goes_on_from_it() {
+    let folder = Folder::new();
+    let local = Local { path: Some(folder.file("")), snapshot_every: Some(Duration::ZERO), ..Local::default() };
+    let store = local.open("default", Codec::default()).unwrap();
+    store.begin(&wait(store.read()).unwrap());
+    store.record(put("t.a", "1"));
+    while !fs::read_to_string(folder.file(".journal")).is_ok_and(|text| text.contains(r#""serial":1"#)) {
+        assert_eq!(wait(store.durable()), Ok(()));
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let dead = folder.killed();
+    assert_eq!(summary(&dead.snapshot()), "t.a=1");
+    store.record(put("t.b", "2"));
+    wait(store.durable()).unwrap();
+    fs::copy(folder.file(".journal"), dead.file(".journal")).unwrap();
+    assert_eq!(dead.next_read().0, "t.a=1 t.b=2");
 }
 
 #[test]

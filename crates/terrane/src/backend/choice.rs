@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 use terrane_backends::{Kind, LOCAL, Mistake, Settings};
@@ -110,8 +111,8 @@ impl Choice {
             }
             return self.kind.backend(&self.settings).or_fail(INVALID);
         };
-        let backup = Choice::backup(cx, "backup");
-        Ok(Arc::new(Local { state_in: path("state"), state_out: path("state-out"), backup, ..local }))
+        let (backup, snapshot_every) = (Choice::backup(cx, "backup"), Some(Duration::from_secs(1)));
+        Ok(Arc::new(Local { state_in: path("state"), state_out: path("state-out"), backup, snapshot_every, ..local }))
     }
 
     /// The peers let no edit by hand go without a backup, and don't let the next one overwrite it.
