@@ -3,7 +3,6 @@
 mod discovery;
 pub mod login;
 mod netrc;
-mod tls;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -17,6 +16,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 use serde::de::DeserializeOwned;
+use terrane_backends::Tls;
 use tokio::sync::Semaphore;
 use url::{Host, Url};
 
@@ -69,7 +69,7 @@ impl Document {
 pub struct Client<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) progress: &'a dyn Progress,
-    /// Made on first use, as loading the trusted roots takes longer than a whole local `init`.
+    /// Made on first use, since most runs make no request.
     proxied: OnceCell<reqwest::Client>,
     direct: OnceCell<reqwest::Client>,
     tokens: RefCell<HashMap<String, Option<String>>>,
@@ -209,7 +209,7 @@ impl<'a> Client<'a> {
             .user_agent(concat!("terrane/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .read_timeout(STALL_TIMEOUT.max(self.settings.request_timeout))
-            .tls_backend_preconfigured(tls::config().map_err(|error| invalid!("cannot set up TLS: {error}"))?);
+            .tls_backend_preconfigured(Tls::default().for_https().map_err(|error| invalid!("{error}"))?);
         let client =
             if local { builder.no_proxy() } else { builder }.build().map_err(|error| connection(url, error))?;
         Ok(cell.get_or_init(|| client))

@@ -20,7 +20,7 @@ use crate::context::Context;
 use crate::outcome::{Exit, OrFail, Outcome, fail};
 
 pub const TEST_DIRECTORY: &[Flag] =
-    &[Flag::text("test-directory", "DIR", "Look for test files here, not in tests, besides the working folder.")];
+    &[Flag::text("test-directory", "DIR", "Look for test files here, as well as in this folder. Default: tests.")];
 
 pub const COMMANDS: &[Command] = &[Command {
     name: "init",
