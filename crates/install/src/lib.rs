@@ -17,7 +17,7 @@ mod tests;
 
 pub use error::Error;
 pub use modules::Manifest;
-pub use net::{Client, login};
+pub use net::{Client, Tls, login};
 pub use platform::Platform;
 pub use providers::{Installed, LockFile, Locked, Package, Requirements};
 pub use settings::{Credentials, Origin, Settings, cache_dir, normal_host};

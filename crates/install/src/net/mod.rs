@@ -16,7 +16,6 @@ use aws_lc_rs::digest::{Context, SHA256};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 use serde::de::DeserializeOwned;
-use terrane_backends::Tls;
 use tokio::sync::Semaphore;
 use url::{Host, Url};
 
@@ -65,10 +64,14 @@ impl Document {
     }
 }
 
+/// Says which servers to trust. The caller supplies it, so that the state backends trust the same ones.
+pub type Tls = fn() -> Result<rustls::ClientConfig, String>;
+
 /// One command's connections, and what it has learned about hosts.
 pub struct Client<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) progress: &'a dyn Progress,
+    tls: Tls,
     /// Made on first use, since most runs make no request.
     proxied: OnceCell<reqwest::Client>,
     direct: OnceCell<reqwest::Client>,
@@ -78,10 +81,11 @@ pub struct Client<'a> {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(settings: &'a Settings, progress: &'a dyn Progress) -> Self {
+    pub fn new(settings: &'a Settings, progress: &'a dyn Progress, tls: Tls) -> Self {
         Self {
             settings,
             progress,
+            tls,
             proxied: OnceCell::new(),
             direct: OnceCell::new(),
             tokens: RefCell::default(),
@@ -209,7 +213,7 @@ impl<'a> Client<'a> {
             .user_agent(concat!("terrane/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .read_timeout(STALL_TIMEOUT.max(self.settings.request_timeout))
-            .tls_backend_preconfigured(Tls::default().for_https().map_err(|error| invalid!("{error}"))?);
+            .tls_backend_preconfigured((self.tls)().map_err(Error::Invalid)?);
         let client =
             if local { builder.no_proxy() } else { builder }.build().map_err(|error| connection(url, error))?;
         Ok(cell.get_or_init(|| client))

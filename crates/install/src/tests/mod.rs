@@ -66,8 +66,17 @@ impl Home {
         settings
     }
 
+    fn client<'a>(&'a self, settings: &'a Settings) -> Client<'a> {
+        Client::new(settings, self, || {
+            let builder =
+                rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+            let builder = builder.with_safe_default_protocol_versions().unwrap();
+            Ok(builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
+        })
+    }
+
     async fn install(&self, settings: &Settings, work: &str, wanted: &Requirements, lock: &LockFile) -> Installation {
-        Installer::new(&Client::new(settings, self), &self.path(work), false).install(wanted, lock).await
+        Installer::new(&self.client(settings), &self.path(work), false).install(wanted, lock).await
     }
 
     fn files_under(&self, name: &str) -> usize {

@@ -8,7 +8,7 @@ use terrane_syntax::{Diagnostics, Span};
 
 use super::{Home, Server, assert_mentions, zip};
 use crate::modules::{BucketObject, Files, Installer, Source};
-use crate::{Client, Manifest, Settings};
+use crate::{Manifest, Settings};
 
 fn locate(locator: &dyn Locator, name: &str, source: &str, version: &str) -> Result<PathBuf, Diagnostics> {
     let constraints = version.parse().unwrap();
@@ -30,7 +30,7 @@ fn in_bucket(object: BucketObject) -> LocalBoxFuture<'static, Result<Files, Stri
 }
 
 async fn install(home: &Home, settings: &Settings, calls: &[(&str, &str, &str)]) -> Result<Vec<PathBuf>, Diagnostics> {
-    let (client, data_dir) = (Client::new(settings, home), home.path("data"));
+    let (client, data_dir) = (home.client(settings), home.path("data"));
     let installer = Installer::new(&client, &in_bucket, &data_dir, false);
     let load = |locator: &dyn Locator| {
         let found: Vec<_> =

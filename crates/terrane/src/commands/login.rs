@@ -1,7 +1,7 @@
 //! `login` and `logout`: tokens for private registries.
 
 use terrane_install::login::{self, Flow};
-use terrane_install::{Client, Error, normal_host};
+use terrane_install::{Error, normal_host};
 
 use super::init::Screen;
 use crate::cli::{Command, flags};
@@ -45,7 +45,7 @@ async fn log_in(cx: &Context) -> Outcome {
     }
     let failed = |error: Error| error.explain("Login failed", format!("Cannot log in to {host}"));
     let (settings, screen) = (cx.install_settings()?, Screen::new(cx));
-    let client = Client::new(settings, &screen);
+    let client = screen.client(settings);
     let destination = settings.credentials.destination(&host).map_err(failed)?;
     let flow = login::flow(&client, &host).await.map_err(failed)?;
     let explanation = format!("A token for {host} will be kept in {destination}.\nOnly 'yes' will be accepted.");

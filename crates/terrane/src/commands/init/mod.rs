@@ -7,7 +7,7 @@ use std::path::Path;
 
 use terrane_config::{Loader, Locator};
 use terrane_install::providers::{self, Installation};
-use terrane_install::{Client, LockFile, Manifest, Origin, Platform, Requirements, modules};
+use terrane_install::{LockFile, Manifest, Origin, Platform, Requirements, modules};
 use terrane_provider::Reattached;
 use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -59,7 +59,7 @@ async fn init(cx: &Context) -> Outcome {
     let screen = Screen::new(cx);
     if let Some(source) = cx.args.text("from-module").filter(|source| !source.is_empty()) {
         screen.heading("copying_configuration_message", "Copying configuration...");
-        let client = Client::new(cx.install_settings()?, &screen);
+        let client = screen.client(cx.install_settings()?);
         cx.signals().until_interrupted(modules::copy_into(&client, &buckets::download, source, Path::new("."))).await?;
     }
     let product = cx.ui.options().product;
@@ -95,7 +95,7 @@ async fn init(cx: &Context) -> Outcome {
 
 /// Gives the providers that the modules require, those of the tests included.
 pub async fn install_modules(cx: &Context, screen: &Screen<'_>, upgrade: bool) -> Outcome<Requirements> {
-    let client = Client::new(cx.install_settings()?, screen);
+    let client = screen.client(cx.install_settings()?);
     let installer = modules::Installer::new(&client, &buckets::download, &cx.data_dir, upgrade);
     cx.signals().until_interrupted(installer.install(|locator| requirements(cx, locator))).await
 }
@@ -140,7 +140,7 @@ async fn install_providers(
     if cx.args.given("plugin-dir") {
         settings = settings.with_origins(cx.args.all("plugin-dir").map(|dir| Origin::Folder(dir.into())));
     }
-    let client = Client::new(&settings, screen);
+    let client = screen.client(&settings);
     let installer = providers::Installer::new(&client, &cx.data_dir, cx.args.switch("upgrade"));
     let Installation { mut lock, only_this_platform, diagnostics } = installer.install(&requirements, previous).await;
     cx.warn_later(diagnostics)?;

@@ -2,8 +2,9 @@
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use serde_json::json;
+use terrane_backends::Tls;
 use terrane_config::Dialect;
-use terrane_install::Progress;
+use terrane_install::{Client, Progress, Settings};
 use terrane_view::Level;
 
 use crate::context::Context;
@@ -21,6 +22,11 @@ impl<'a> Screen<'a> {
         let quiet = cx.ui.is_json() || cx.ui.options().in_automation;
         let target = if quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
         Self { cx, bars: MultiProgress::with_draw_target(target) }
+    }
+
+    /// A client whose downloads show here.
+    pub fn client<'c>(&'c self, settings: &'c Settings) -> Client<'c> {
+        Client::new(settings, self, || Tls::default().for_https().map_err(|error| error.to_string()))
     }
 
     /// Announces a stage. `code` is what names it in Terraform's JSON stream.

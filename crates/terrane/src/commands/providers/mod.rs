@@ -6,7 +6,7 @@ use std::path::Path;
 
 use terrane_config::Config;
 use terrane_config::address::ProviderSource;
-use terrane_install::{Client, LockFile, Manifest, Origin, Platform, Requirements, providers};
+use terrane_install::{LockFile, Manifest, Origin, Platform, Requirements, providers};
 use terrane_syntax::Diagnostic;
 
 use super::init::{self, Screen, TEST_DIRECTORY};
@@ -137,7 +137,7 @@ async fn lock(cx: &Context) -> Outcome {
     }
     let (settings, screen) = (cx.install_settings()?.with_origins([origin]), Screen::new(cx));
     let previous = cx.lock_file()?;
-    let (client, platforms) = (Client::new(&settings, &screen), platforms(cx)?);
+    let (client, platforms) = (screen.client(&settings), platforms(cx)?);
     let lock =
         cx.signals().until_interrupted(providers::lock_for(&client, &requirements, &platforms, previous)).await?;
     if lock == *previous {
@@ -154,7 +154,7 @@ async fn mirror(cx: &Context) -> Outcome {
     let lock = if cx.args.switch("lock-file") { cx.lock_file()?.clone() } else { LockFile::default() };
     let (settings, screen) = (cx.install_settings()?.with_origins([Origin::Registry]), Screen::new(cx));
     let dir = Path::new(cx.args.operand(0).unwrap_or_default());
-    let (client, platforms) = (Client::new(&settings, &screen), platforms(cx)?);
+    let (client, platforms) = (screen.client(&settings), platforms(cx)?);
     cx.signals().until_interrupted(providers::mirror(&client, &requirements, &platforms, &lock, dir)).await?;
     Ok(Exit::Success)
 }
