@@ -166,6 +166,7 @@ async fn carry_out(run: &Run<'_>, plan: &Plan, inputs: &Inputs, tally: &mut Tall
             return if let Some(Err(panic)) = cut_short { resume_unwind(panic) } else { interrupted() };
         }
     };
+    tracing::debug!("saving the state after {:?}", applied.tally);
     *tally += applied.tally;
     let mut problems = run.wanted(&applied.diagnostics);
     problems.ok(run.workspace.save(&applied.state).await);

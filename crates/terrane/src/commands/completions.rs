@@ -46,7 +46,7 @@ fn run(cx: &Context) -> Outcome {
         new += if new.is_empty() || new.ends_with('\n') { "" } else { "\n" };
         new += script;
     }
-    fs::write(&path, new).or_fail(cannot)?;
+    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, new)).or_fail(cannot)?;
     cx.println(format!("Updated {}. It takes effect in the next shell.", path.display()));
     Ok(Exit::Success)
 }

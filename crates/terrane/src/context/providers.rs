@@ -52,6 +52,7 @@ impl Context {
         let launcher = self.launcher()?;
         self.lock_file()?.providers.keys().for_each(|source| launcher.prestart(&source.to_string()));
         let config = self.config()?;
+        tracing::debug!("loaded {} modules, read as {}", config.walk().count(), self.dialect().name());
         let (mut required, reattached) = (config.provider_requirements(), reattached()?);
         required.retain(|source, _| !reattached.contains(&source.to_string()));
         self.warn_later(self.installed()?.check(&required))?;

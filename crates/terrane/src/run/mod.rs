@@ -69,6 +69,7 @@ impl<'a> Run<'a> {
 
     /// The plan is partial, and marked as errored, if the problems hold an error.
     pub async fn plan(&self, state: &State, options: &PlanOptions) -> Outcome<(&'static Plan, Diagnostics)> {
+        tracing::debug!("planning from serial {} with {} instances", state.serial, state.instances().len());
         self.cx.ui.flush();
         let Some(planned) = self.cx.signals().until_abandoned(self.engine.plan(state, options)).await else {
             return interrupted();
@@ -127,6 +128,7 @@ pub async fn locked<T>(
     operation: &str,
     work: impl AsyncFnOnce(&'static State) -> Outcome<T>,
 ) -> Outcome<T> {
+    tracing::debug!("locking the workspace {:?} for {operation}", workspace.name);
     cx.signals().until_interrupted(workspace.lock(cx, operation)).await?;
     let outcome = AssertUnwindSafe(async { work(keep(workspace.read().await?)).await }).catch_unwind().await;
     let unlocked = workspace.unlock().await;

@@ -57,6 +57,18 @@ fn help_lists_commands_and_gives_examples() {
 }
 
 #[test]
+fn completions_install_once_and_come_out_again() {
+    Project::new("").session(
+        "
+        $ export SHELL=/bin/fish; terrane -install-autocomplete && terrane completions -install
+        $ grep -c terrane ~/.config/fish/config.fish
+        1
+        $ terrane completions -uninstall fish && test ! -s ~/.config/fish/config.fish
+        ",
+    );
+}
+
+#[test]
 fn the_dialect_follows_settings_then_name_then_files() {
     let project = Project::new("");
     project.session(
