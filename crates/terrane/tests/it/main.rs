@@ -9,4 +9,5 @@ mod readme;
 mod rendering;
 mod saved_plans;
 mod signals;
+mod state;
 mod variables;
