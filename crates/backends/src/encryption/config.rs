@@ -89,7 +89,7 @@ struct Reader<'a> {
 }
 
 impl Encryption {
-    /// `bodies` are the block's and the environment's, in that order.
+    /// `bodies` are the block's, its overrides' and the environment's, in that order.
     pub fn read(bodies: &[Body], evaluate: Evaluate) -> Read<Self> {
         let kinds = [("key_provider", 2), ("method", 2), ("state", 0), ("plan", 0), ("remote_state_data_sources", 0)];
         let mut reader = Reader { blocks: Layers::default(), evaluate, key_providers: BTreeMap::new() };

@@ -204,10 +204,10 @@ impl Disk {
             }
             self.archive(before)?;
         }
+        self.archived = true;
         self.file.write(&bytes)?;
         self.checksum = Some(crc32fast::hash(&bytes));
         self.stored = Stored::new(state.clone(), false);
-        self.archived = true;
         Ok(())
     }
 

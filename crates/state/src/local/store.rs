@@ -3,7 +3,7 @@
 use std::fs;
 use std::mem::take;
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, Once, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -89,9 +89,13 @@ impl Shared {
         // Reading the state gives a first idea of what writing it will cost.
         let pause = |cost: Duration| Instant::now().checked_add(snapshot_every.max(cost * SNAPSHOT_SHARE));
         let mut snapshot_due = pause(lock(&self.disk).read_time * 3);
-        while self.await_work() {
+        loop {
+            self.await_work();
             let mut disk = lock(&self.disk);
             let mut inbox = lock(&self.inbox);
+            if inbox.closed {
+                return;
+            }
             let (backlog, received, wanted) = (take(&mut inbox.backlog), inbox.received, take(&mut inbox.sync_wanted));
             drop(inbox);
 
@@ -116,11 +120,10 @@ impl Shared {
         }
     }
 
-    /// Returns at least as often as a sync may be due. False once the store is gone.
-    fn await_work(&self) -> bool {
+    /// Returns at least as often as a sync may be due.
+    fn await_work(&self) {
         let idle = |inbox: &mut Inbox| inbox.backlog.is_empty() && !inbox.sync_wanted && !inbox.closed;
-        let waited = self.wake.wait_timeout_while(lock(&self.inbox), SYNC_WITHIN, idle);
-        !waited.unwrap_or_else(PoisonError::into_inner).0.closed
+        drop(self.wake.wait_timeout_while(lock(&self.inbox), SYNC_WITHIN, idle));
     }
 
     fn report(&self, synced: u64, result: Result<()>) {
@@ -182,6 +185,8 @@ impl Store for LocalStore {
     }
 
     async fn unlock(&self) -> Result<()> {
+        // Nothing may be written once the lock is gone.
+        lock(&self.shared.inbox).closed = true;
         lock(&self.shared.disk).file.unlock();
         Ok(())
     }

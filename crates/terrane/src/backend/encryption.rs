@@ -25,7 +25,9 @@ pub fn encryption(cx: &Context) -> Outcome<Encryption> {
     if let Some(known) = cx.backend.encryption.get() {
         return Ok(known.clone());
     }
-    let mut bodies: Vec<_> = cx.root_module()?.encryption.iter().map(|block| block.body.clone()).collect();
+    let root = cx.root_module()?;
+    let mut bodies: Vec<_> =
+        root.encryption.iter().chain(&root.encryption_overrides).map(|block| block.body.clone()).collect();
     if let Some(text) = setting("TF_ENCRYPTION") {
         let name = if text.trim_start().starts_with('{') { "TF_ENCRYPTION.json" } else { "TF_ENCRYPTION" };
         let mut problems = Diagnostics::new();
