@@ -10,7 +10,7 @@ use crate::{CheckResult, DeposedKey, Instance, Object, Output, Pending, State};
 /// In `Put` and `Remove`, a `deposed` of `None` means the current object.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
-    /// Putting the current object also settles a pending create at that address.
+    /// This settles no pending create: the object may be an old one, restored or refreshed.
     Put {
         addr: InstanceAddr,
         provider: Arc<ProviderAddr>,
@@ -31,7 +31,7 @@ pub enum Record {
         addr: InstanceAddr,
         key: DeposedKey,
     },
-    /// A create is about to be sent. It is pending until a `Put` or `Settle` follows.
+    /// A create is about to be sent. It is pending until a `Settle` follows.
     Creating(Arc<Pending>),
     /// The create that `Creating` named has ended, and may or may not have made an object.
     LeftPending {
@@ -81,7 +81,6 @@ impl State {
                     instance.deposed.insert(key.clone(), object.clone());
                 } else {
                     instance.current = Some(object.clone());
-                    self.pending.remove(addr);
                 }
             }
             Record::Remove { addr, deposed } => self.edit(addr, |instance| match deposed {
@@ -127,16 +126,11 @@ impl State {
                 diff_instance(addr, old, new, &mut records);
             }
         }
-        // A `Put` settles its address, so a create that is to stay pending there is named again after it.
-        let mut settled = self.pending.clone();
-        for record in &records {
-            if let Record::Put { addr, deposed: None, .. } = record {
-                settled.remove(addr);
-            }
-        }
-        records.extend(pairs(&settled, &target.pending).filter(|(_, old, new)| old != new).map(|(addr, _, new)| {
-            new.map_or_else(|| Record::Settle { addr: addr.clone() }, |pending| Record::Creating(pending.clone()))
-        }));
+        records.extend(pairs(&self.pending, &target.pending).filter(|(_, old, new)| old != new).map(
+            |(addr, _, new)| {
+                new.map_or_else(|| Record::Settle { addr: addr.clone() }, |pending| Record::Creating(pending.clone()))
+            },
+        ));
         let outputs = pairs(&self.outputs, &target.outputs).filter(|(_, old, new)| old != new);
         records.extend(outputs.map(|(name, _, new)| Record::Output { name: name.clone(), output: new.cloned() }));
         if sorted_checks(&self.checks) != sorted_checks(&target.checks) {

@@ -13,7 +13,7 @@ use terrane_state::local::Local;
 use terrane_state::{Backend, Codec, Error, LockInfo, Record, State, Store, format};
 
 use crate::records::{config, records};
-use crate::{after, creating, put, summary};
+use crate::{after, creating, put, settle, summary};
 
 struct Folder(TempDir);
 
@@ -137,7 +137,7 @@ fn the_lock_holds_across_a_snapshot_and_a_waiting_peer_sees_the_new_state() {
 #[test]
 fn a_dead_runs_journal_is_folded_in_and_a_live_ones_is_left() {
     let folder = Folder::new();
-    let _live = folder.run(&[creating("t.a"), creating("t.b"), put("t.a", "1")]);
+    let _live = folder.run(&[creating("t.a"), creating("t.b"), put("t.a", "1"), settle("t.a")]);
     assert_eq!(folder.next_read(), (String::new(), String::new()));
     let dead = folder.killed();
     assert_eq!(dead.next_read(), ("t.a=1 t.b?".into(), "Recovered an interrupted run".into()));

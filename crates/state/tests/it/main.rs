@@ -23,6 +23,10 @@ fn creating(addr: &str) -> Record {
     Record::Creating(Arc::new(Pending { addr: addr.parse().unwrap(), provider: provider(), hints, reason: None }))
 }
 
+fn settle(addr: &str) -> Record {
+    Record::Settle { addr: addr.parse().unwrap() }
+}
+
 fn after(mut state: State, records: &[Record]) -> State {
     records.iter().for_each(|record| state.apply(record));
     state

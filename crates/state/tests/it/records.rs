@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use terrane_config::Dialect;
 use terrane_state::{Output, Record, State, format};
 
-use crate::{after, creating, put, summary};
+use crate::{after, creating, put, settle, summary};
 
 pub fn config(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
@@ -40,7 +40,8 @@ fn a_replacement_never_loses_sight_of_either_object() {
     let left = Record::LeftPending { addr: "t.a".parse().unwrap(), reason: "timeout".into() };
     for (records, expected) in [
         (vec![depose(), creating("t.a")], "t.a(k)=old t.a?"),
-        (vec![depose(), creating("t.a"), put("t.a", "new")], "t.a=new t.a(k)=old"),
+        (vec![depose(), creating("t.a"), put("t.a", "new"), settle("t.a")], "t.a=new t.a(k)=old"),
+        (vec![creating("t.a"), put("t.a", "refreshed")], "t.a=refreshed t.a?"),
         (vec![depose(), creating("t.a"), left, restore()], "t.a=old t.a?"),
         (vec![depose(), put("t.a", "new"), restore()], "t.a=new t.a(k)=old"),
         (vec![Record::Remove { addr: "t.a".parse().unwrap(), deposed: None }], ""),
