@@ -145,6 +145,7 @@ impl<'a> Applier<'a> {
             encoded.inspect_err(|_| self.leave_pending(write, "The provider's result could not be stored.".into()))?,
         );
         self.record(write.subject.put(object.clone()));
+        self.record(Record::Settle { addr: write.change.addr.clone() });
         Ok(object)
     }
 

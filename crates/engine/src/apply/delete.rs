@@ -4,6 +4,7 @@ use terrane_config::When;
 use terrane_plan::{Action, Event, Operation, Recovery};
 use terrane_provider::{ApplyRequest, Object as Live, Problem, Provider};
 use terrane_state::{Object, Record};
+use terrane_syntax::Diagnostic;
 use terrane_value::Value;
 
 use super::{Applier, Ended, provision};
@@ -42,6 +43,14 @@ impl<'a> Applier<'a> {
             && !stored.tainted
         {
             timer.watch(Box::pin(self.run_destroy_provisioners(&subject, &live.value)).await)?;
+        }
+        if let Some(twin) = self.twin_that_stays(item) {
+            let detail = format!("It is the very object that stays at {twin}, so only this address has been dropped.");
+            self.walk.warn(subject.place(Diagnostic::warning("Object not deleted", detail), &Default::default()));
+            self.record(subject.removal());
+            self.tally.borrow_mut().forgotten += 1;
+            timer.finish(&Value::NULL);
+            return Ok(Ended::Done);
         }
         let removed = self.remove_object(&subject, &mut slot, &mut attempts, live).await;
         let deleted_at = self.tick();

@@ -9,7 +9,7 @@ mod survivors;
 mod update;
 mod write;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -52,6 +52,7 @@ impl Engine<'_> {
             state: RefCell::new(plan.prior_state.clone()),
             instances: RefCell::default(),
             values: RefCell::default(),
+            staying: OnceCell::new(),
             tally: RefCell::default(),
             clock: Cell::new(0),
             recorder_failed: Cell::new(false),
@@ -111,6 +112,7 @@ struct Applier<'a> {
     instances: RefCell<FxHashMap<NodeId, Rc<Instances>>>,
     /// What the writes have given, by block, until the block's value is gathered.
     values: RefCell<FxHashMap<NodeId, FxHashMap<&'a terrane_config::address::InstanceAddr, Value>>>,
+    staying: OnceCell<survivors::Staying<'a>>,
     progress: Vec<RefCell<Progress>>,
     tally: RefCell<Tally>,
     /// Counts sends and replies, to tell which came first.

@@ -43,6 +43,7 @@ struct Schedule<'s, 'a> {
     parked: Vec<(StepId, Box<Setback>)>,
     reorder_at: Option<Instant>,
     turnable: OnceCell<FxHashSet<ItemId>>,
+    holdings: OnceCell<Vec<(ItemId, ItemId)>>,
     by_block: OnceCell<FxHashMap<&'s ConfigResource, Vec<ItemId>>>,
 }
 
@@ -118,6 +119,7 @@ impl<'s, 'a> Schedule<'s, 'a> {
             parked: Vec::new(),
             reorder_at: None,
             turnable: OnceCell::new(),
+            holdings: OnceCell::new(),
             by_block: OnceCell::new(),
         };
         schedule.reorder();
@@ -180,8 +182,12 @@ impl<'s, 'a> Schedule<'s, 'a> {
             }
             Ok(Ended::InUse(refusal)) => {
                 let (subject, setback) = *refusal;
+                let follows_holders = self.follow_holders(item);
                 if self.turn_around(item) {
                     subject.announce(&setback, Recovery::TurnAround);
+                    Status::Waiting
+                } else if follows_holders {
+                    subject.announce(&setback, Recovery::Wait);
                     Status::Waiting
                 } else {
                     if others_run {
@@ -216,6 +222,24 @@ impl<'s, 'a> Schedule<'s, 'a> {
 
     fn request_reorder(&mut self) {
         self.reorder_at.get_or_insert_with(|| Instant::now() + REORDER_DELAY);
+    }
+
+    /// Lets a refused delete follow the deletes of the objects that hold it, whatever the dependencies say.
+    fn follow_holders(&mut self, refused: ItemId) -> bool {
+        let (work, known) = (&self.applier.work, self.lessons.holders.len());
+        let holdings = self.holdings.get_or_init(|| work.holdings());
+        let own = holdings[holdings.partition_point(|(held, _)| *held < refused)..]
+            .iter()
+            .take_while(|(held, _)| *held == refused);
+        self.lessons
+            .holders
+            .extend(own.filter(|(_, holder)| self.status[work.remove_step(*holder)] == Status::Waiting));
+        let has_learned = self.lessons.holders.len() > known;
+        if has_learned {
+            self.applier.walk.retries.update(|retries| retries + 1);
+            self.request_reorder();
+        }
+        has_learned
     }
 
     /// Rule 5: lets a refused delete follow the update that releases its object. What the object stands on goes late too.

@@ -2,18 +2,45 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::address::{InstanceAddr, Mode, ProviderAddr};
-use terrane_plan::{Event, Operation, Recovery};
+use terrane_plan::{Action, Event, Operation, Recovery};
 use terrane_provider::Object as Live;
 use terrane_syntax::{Diagnostic, Name};
 
 use super::Applier;
 use super::write::{Unwritten, Write};
 use crate::Outcome;
-use crate::order::{Identity, ItemId, Lookalikes, TakenNames};
+use crate::order::{Identity, Item, ItemId, Lookalikes, TakenNames};
 use crate::subject::{Reading, Subject, decode_stored};
 use crate::walk::concurrently;
 
+/// The objects that no change removes, by their provider, type and stored text.
+pub(super) type Staying<'a> = FxHashMap<(&'a ProviderAddr, &'a str, &'a str), &'a InstanceAddr>;
+
 impl<'a> Applier<'a> {
+    /// Another address at which the state has this same object: its name, its id and all else are equal. The plan says
+    /// that the object stays there, so it must not be deleted.
+    pub(super) fn twin_that_stays(&self, item: &Item<'a>) -> Option<&'a InstanceAddr> {
+        if item.change.action != Action::Delete || !self.plan.recover || !item.old_identity()?.is_named() {
+            return None;
+        }
+        let staying = self.staying.get_or_init(|| {
+            let removed =
+                self.work.items.iter().filter(|item| item.removal().is_some() && item.change.deposed.is_none());
+            let removed: FxHashSet<&InstanceAddr> = removed.map(|item| &item.change.addr).collect();
+            let kept = self
+                .plan
+                .prior_state
+                .instances()
+                .iter()
+                .filter(|(addr, _)| addr.resource.mode == Mode::Managed && !removed.contains(addr));
+            kept.filter_map(|(addr, at)| {
+                Some(((&*at.provider, &*addr.resource.type_name, at.current.as_ref()?.json()?), addr))
+            })
+            .collect()
+        });
+        staying.get(&(&item.change.provider, &*item.change.addr.resource.type_name, item.stored?.json()?)).copied()
+    }
+
     pub(super) async fn check_survivors(&self) {
         let work = &self.work;
         let deleted = work.deletes().filter(|(id, _)| self.progress[*id].borrow().deleted_at.is_some());

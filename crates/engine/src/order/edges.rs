@@ -19,6 +19,7 @@ pub(super) fn all(work: &Work<'_>, lessons: &Lessons) -> (usize, Vec<(Strength, 
         edges.follow_dependencies();
         if work.recover {
             edges.release_first();
+            edges.follow_lessons();
             edges.delete_before_lookalikes();
         }
     }
@@ -191,6 +192,13 @@ impl<'a> Edges<'a> {
                 self.add(work.write_step(update), work.remove_step(id), Why::Release, strength);
             }
         }
+    }
+
+    fn follow_lessons(&mut self) {
+        let work = self.work;
+        for &(held, holder) in &self.lessons.holders {
+            self.add(work.remove_step(holder), work.remove_step(held), Why::DependentDeletedFirst, Strength::Refused);
+        }
         for &(delete, write) in &self.lessons.conflicts {
             self.add(work.remove_step(delete), work.write_step(write), Why::DeleteBeforeWrite, Strength::SameObject);
         }
@@ -226,9 +234,5 @@ fn is_reversed(work: &Work<'_>, child: &Item<'_>, parent: &Item<'_>) -> bool {
 
 /// The pairs of blocks in which an object of the first holds one of the second, and both are to be deleted.
 fn held_blocks<'a>(work: &'a Work<'a>) -> FxHashSet<(&'a ConfigResource, &'a ConfigResource)> {
-    let handles = work.handles();
-    let pairs = work.deletes().flat_map(|(_, holder)| {
-        handles.held(&holder.change.before).into_iter().map(move |held| (&holder.block, &work.items[held].block))
-    });
-    pairs.collect()
+    work.holdings().into_iter().map(|(held, holder)| (&work.items[holder].block, &work.items[held].block)).collect()
 }

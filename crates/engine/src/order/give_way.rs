@@ -9,6 +9,8 @@ use crate::dag::Dag;
 pub(super) enum Strength {
     /// A step cannot run without the other's result. These follow the configuration, which has no cycle.
     Required,
+    /// The service has refused the other order.
+    Refused,
     /// An object was made on top of another, so it is deleted first.
     Stored,
     /// What used a deposed object is changed before that object goes.

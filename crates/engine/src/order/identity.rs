@@ -29,6 +29,10 @@ impl Identity {
         Some(Self { family: family.into(), names, places })
     }
 
+    pub fn is_named(&self) -> bool {
+        self.names.iter().any(Option::is_some)
+    }
+
     fn known(&self) -> Known {
         self.names.iter().map(Option::is_some).collect()
     }
@@ -78,7 +82,7 @@ impl TakenNames {
 impl FromIterator<Identity> for TakenNames {
     fn from_iter<I: IntoIterator<Item = Identity>>(identities: I) -> Self {
         let mut taken = Self::default();
-        for mut identity in identities.into_iter().filter(|identity| identity.names.iter().any(Option::is_some)) {
+        for mut identity in identities.into_iter().filter(Identity::is_named) {
             let places = std::mem::take(&mut identity.places);
             taken.0.entry(identity).or_default().insert(places);
         }

@@ -92,6 +92,8 @@ pub(crate) struct Lessons {
     pub turned: FxHashSet<ItemId>,
     /// A delete, and a write that met a conflict when it went ahead of that delete.
     pub conflicts: Vec<(ItemId, ItemId)>,
+    /// An object whose delete was refused, and one that holds it and is to be deleted too.
+    pub holders: FxHashSet<(ItemId, ItemId)>,
     /// The steps that are over, which wait for nothing and hold nothing back.
     pub finished: FxHashSet<StepId>,
 }
@@ -151,7 +153,12 @@ impl<'a> Work<'a> {
                 continue;
             }
             let mut released = handles.released(&change.before, &change.after);
-            released.retain(|&object| item.stored_dependencies().contains(&self.items[object].block));
+            // A run that died may have made the reference without storing the dependency.
+            let configured = |block| item.node.is_some_and(|node| self.graph.dependencies(node).contains(block));
+            released.retain(|&object| {
+                let block = &self.items[object].block;
+                item.stored_dependencies().contains(block) || configured(block)
+            });
             released.into_iter().for_each(|object| self.items[object].releasers.push(update));
         }
     }
@@ -172,6 +179,17 @@ impl<'a> Work<'a> {
             handles.insert(id, &item.block.resource.type_name, &item.change.before, &item.change.after);
         }
         handles
+    }
+
+    /// Among the objects that are to be deleted, each that is held, with one that holds it.
+    pub fn holdings(&self) -> Vec<(ItemId, ItemId)> {
+        let handles = self.handles();
+        let held_by = |(holder, item): (ItemId, &Item<'_>)| {
+            handles.held(&item.change.before).into_iter().map(move |held| (held, holder))
+        };
+        let mut pairs: Vec<_> = self.deletes().flat_map(held_by).filter(|(held, holder)| held != holder).collect();
+        pairs.sort_unstable();
+        pairs
     }
 
     pub fn deletes(&self) -> impl Iterator<Item = (ItemId, &Item<'a>)> {

@@ -7,7 +7,7 @@ use terrane_config::address::{InstanceAddr, Key, Mode, ModuleAddr, ProviderAddr}
 use terrane_config::{self as config, Repetition};
 use terrane_plan::{Change, Import, Operation, PlanMode};
 use terrane_provider::{ImportKey, Object as Live, Provider};
-use terrane_state::State;
+use terrane_state::{Record, State};
 use terrane_syntax::{Diagnostic, Diagnostics, Expr, Span};
 use terrane_value::{Type, Value};
 
@@ -198,6 +198,7 @@ impl Planner<'_, '_> {
             Reading::Present(live) => {
                 let object = Arc::new(subject.encode(&live, Default::default())?);
                 self.record(subject.put(object.clone()));
+                self.record(Record::Settle { addr: subject.addr.clone() });
                 Ok(Refreshed::Present(live, object))
             }
             Reading::Absent => {

@@ -126,11 +126,37 @@ fn an_object_that_went_with_the_old_one_is_created_again() {
 }
 
 #[test]
-fn deleting_one_of_two_addresses_of_an_object_is_reported() {
+fn an_object_at_two_addresses_is_not_deleted_with_one_of_them() {
     let at = |label: &str| block(&format!("sim_put.{label}"), "name = \"www\"");
     block_on(async {
-        let run = World::with(&(at("a") + &at("b"))).await.apply(&at("a")).await;
+        let mut world = World::with(&at("a")).await;
+        world.apply(&(at("a") + &at("b"))).await;
+        let run = world.apply(&at("a")).await;
+        assert_eq!((&*run.log(), &*run.diagnostics[0].summary), ("update a", "Object not deleted"));
+    });
+}
+
+#[test]
+fn losing_an_object_with_its_namesake_is_an_error() {
+    let at = |label: &str| block(&format!("sim_put.{label}"), "name = \"www\"");
+    let unread = PlanOptions { refresh: false, ..PlanOptions::default() };
+    block_on(async {
+        let mut world = World::with(&(at("a") + &at("b"))).await;
+        let run = world.run(&Snapshot::from_files([("main.tf", &*at("a"))]), unread, true).await;
         assert_eq!(run.diagnostics[0].summary, "Object deleted along with its namesake");
+    });
+}
+
+#[test]
+fn a_refused_delete_follows_the_delete_of_its_holder_against_the_dependencies() {
+    let with = |uses: &str| {
+        block("sim_generated.a", &format!("uses = [{uses}]"))
+            + &block("sim_generated.b", "depends_on = [sim_generated.a]")
+    };
+    block_on(async {
+        let mut world = World::with(&with("")).await;
+        world.apply(&with("\"obj-000002\"")).await;
+        assert_eq!(world.apply("").await.log(), "delete b!, delete a, delete b");
     });
 }
 

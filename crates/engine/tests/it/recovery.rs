@@ -102,6 +102,21 @@ fn a_failed_replacement_makes_the_old_object_current_again() {
 }
 
 #[test]
+fn a_replacement_in_doubt_stays_pending_beside_the_old_object() {
+    let with = |version| {
+        block("sim_generated.a", &format!("version = {version}; lifecycle {{ create_before_destroy = true }}"))
+    };
+    block_on(async {
+        let mut world = World::with(&with(1)).await;
+        world.strike(Verb::Create, "a", &[TIMED_OUT]);
+        world.apply(&with(2)).await;
+        world.strike(Verb::Create, "a", &[Fault::Denied]);
+        world.apply(&with(2)).await;
+        assert_eq!(world.state.pending.len(), 1);
+    });
+}
+
+#[test]
 fn an_error_counts_as_drift_only_if_another_object_can_be_read() {
     let text = block("sim_generated.a", "") + &block("sim_generated.b", "depends_on = [sim_generated.a]");
     block_on(async {

@@ -159,7 +159,7 @@ impl Simulation {
     }
 }
 
-/// Whether the run had to stop, because a create or a kept object has the name of an object that is to be deleted.
+/// Whether the run had to stop, because a create has the name of an object that is to be deleted.
 fn had_to_stop(plan: &Plan, held: &BTreeSet<String>, met_faults: bool) -> bool {
     let deletes = || plan.changes.iter().filter(|change| change.action.deletes());
     let is_held = |change: &Change| held.contains(&text(&change.before, "id"));
@@ -176,7 +176,7 @@ fn had_to_stop(plan: &Plan, held: &BTreeSet<String>, met_faults: bool) -> bool {
         match &*old.addr.resource.type_name {
             "sim_unique" => namesakes.next().is_some() && (is_late || is_pinned || is_held(old)),
             // Here the two are one object, so a failed create cannot be told from a good one.
-            _ => namesakes.any(|new| is_pinned || !new.action.creates() || (is_late && met_faults)),
+            _ => namesakes.any(|new| is_pinned || (is_late && met_faults && new.action.creates())),
         }
     })
 }
