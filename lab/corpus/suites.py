@@ -8,13 +8,6 @@ from pathlib import Path
 import lab
 from corpus import Answer, Files, Verdict, Wanted, compare, sources
 
-# Pinned as it is today. Without a saved plan, OpenTofu keeps a child module's output as it was planned, even where
-# the apply computes another value. terrane gives the computed one.
-KNOWN_DIFFERENCE = (
-    "tests/main.tftest.hcl/ternary_unknown_apply: fail, not pass; "
-    "tests/main.tftest.hcl/resource_output_apply: fail, not pass; exit: 1, not 0"
-)
-
 
 def ask(files: Files, engine: Path) -> Answer:
     with lab.Workspace(engine) as workspace:
@@ -34,6 +27,4 @@ def run(engine: Path, wanted: Wanted) -> Iterator[Verdict]:
             theirs, difference = compare(repository, engine, files, partial(ask, files))
             statuses = [status for name, status in theirs.items() if "/" in name]
             passing = f"{statuses.count('pass')} of {len(statuses)} runs pass"
-            if difference.partition("\n")[0] == KNOWN_DIFFERENCE:
-                passing, difference = f"{passing} in OpenTofu, and two of them are known to fail here", ""
             yield Verdict(repository, f"{repository}: {passing}", difference)

@@ -32,6 +32,7 @@ use graph::{Graph, NodeId};
 pub use options::{Applied, Input, Inputs, PlanOptions, Planned, Setup, Substitutes};
 use plan::Triggers;
 use providers::Providers;
+use walk::Promises;
 
 /// Runs one configuration. Its providers stay up from one call to the next, and end when it is dropped.
 pub struct Engine<'c> {
@@ -41,6 +42,7 @@ pub struct Engine<'c> {
     static_problems: Diagnostics,
     providers: Providers,
     triggers: Triggers,
+    promises: Promises,
     /// The blocks with an object that has been written in any round so far.
     written: RefCell<FxHashSet<NodeId>>,
 }
@@ -50,7 +52,15 @@ impl<'c> Engine<'c> {
         let mut static_problems = Diagnostics::new();
         let graph = Graph::new(config, &setup.sources, &mut static_problems);
         let (providers, triggers) = (Providers::new(&setup), Triggers::new(&graph));
-        Self { setup, graph, static_problems, providers, triggers, written: RefCell::default() }
+        Self {
+            setup,
+            graph,
+            static_problems,
+            providers,
+            triggers,
+            promises: Promises::default(),
+            written: RefCell::default(),
+        }
     }
 }
 

@@ -54,7 +54,7 @@ impl Applier<'_> {
             && let Some(value) =
                 walk.root().value(id).filter(|value| value.is_wholly_known() || self.plan.targets.is_empty())
         {
-            // What the plan has promised stands, even where evaluating with more known would now differ.
+            // A saved plan holds the root module's outputs, so those stay as promised in another process too.
             let promised = self.plan.outputs.get(&output.name).map(|change| &change.after);
             let value = promised.filter(|after| after.is_wholly_known()).unwrap_or(&value);
             self.record(Record::Output { name: output.name.clone(), output: stored_output(output, value) });

@@ -6,6 +6,7 @@ mod ephemeral;
 mod expansion;
 mod instance;
 mod named;
+mod promises;
 mod resources;
 mod schemas;
 mod scope;
@@ -29,6 +30,7 @@ use crate::{Engine, Halt, Inputs, Outcome};
 pub(crate) use checks::{Checks, Rules};
 pub(crate) use expansion::{Each, Expansion};
 pub(crate) use instance::ModuleInstance;
+pub(crate) use promises::Promises;
 pub(crate) use resources::Instances;
 pub(crate) use scope::Scope;
 
@@ -71,6 +73,7 @@ pub(crate) struct Walk<'e> {
     /// Whether a node is, or needs, a managed resource with planned changes.
     pub changing: Vec<Cell<bool>>,
     inputs: Inputs,
+    planned_at: Option<DateTime<Utc>>,
     environment: Environment,
     /// For each module, its instances in the order of their addresses.
     instances: Vec<RefCell<Vec<Rc<ModuleInstance>>>>,
@@ -99,6 +102,7 @@ impl<'e> Walk<'e> {
             evaluated: vec![Cell::new(false); graph.nodes.len()],
             changing: vec![Cell::new(false); graph.nodes.len()],
             inputs,
+            planned_at,
             environment: Environment {
                 pure_only: matches!(phase, Phase::Validate | Phase::Plan),
                 plan_timestamp: planned_at.map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true)),

@@ -95,6 +95,11 @@ impl Walk<'_> {
             let name = home.qualify(format_args!("output.{}", output.name));
             scope.check(id, &name, Rules::OutputPreconditions, &output.preconditions)?;
         }
+        let promises = &self.engine.promises;
+        if let Some(value) = promises.get(self.planned_at, id, &home.addr).filter(|_| self.phase == Phase::Apply) {
+            home.set(id, value);
+            return Ok(());
+        }
         let refuse = |summary: &str, detail: String| self.fail(Diagnostic::error(summary, detail).at(output.span));
         let mut value = scope.evaluate(&output.value)?;
         if let Some(constraint) = &output.constraint {
@@ -112,7 +117,11 @@ impl Walk<'_> {
             let detail = "This value holds something sensitive. To export it all the same, set sensitive = true.";
             return Err(refuse("Output refers to sensitive values", detail.into()));
         }
-        home.set(id, value.with_marks(marks(output.sensitive, output.ephemeral)));
+        let value = value.with_marks(marks(output.sensitive, output.ephemeral));
+        if self.phase == Phase::Plan && value.is_wholly_known() && !output.ephemeral {
+            promises.make(self.planned_at, id, &home.addr, &value);
+        }
+        home.set(id, value);
         Ok(())
     }
 
