@@ -1,16 +1,19 @@
-"""The usual ways to sign in to each cloud. Every address, those for identity included, is on loopback."""
+"""The usual ways to sign in to each backend. Every address, those for identity included, is on loopback."""
 
 import base64
 import hashlib
 import json
+import os
 import subprocess
 import urllib.request
+from contextlib import ExitStack
 from pathlib import Path
 
-from backends.servers import azurite, gcs
-from backends.servers.stores import boto
+from backends.servers import azurite, gcs, rest
+from backends.servers.stores import Store, boto
 from backends.servers.web import Reply, Request, make_certificate, serve
 from backends.team import Team, counted, team_on
+from fakes import postgres_server
 from lab import Failed, expect
 
 # All that OpenTofu's manual asks for.
@@ -27,6 +30,17 @@ def try_each(team: Team, ways: dict[str, tuple[dict[str, object], dict[str, str]
             team.member(team.engine, counted(count)).apply()
         except Failed as failure:
             raise Failed(f"{name}: {failure}") from None
+        finally:
+            team.store.arguments, team.store.env = arguments, env
+
+
+def expect_refusal(team: Team, arguments: dict[str, object], reason: str) -> None:
+    try:
+        try_each(team, {"refused": (arguments, {})})
+    except Failed as failure:
+        expect(reason in str(failure), f"expected {reason}, but {failure}")
+    else:
+        raise Failed(f"signed in despite: {reason}")
 
 
 def scenario_aws(engine: Path) -> None:
@@ -92,19 +106,8 @@ print(json.dumps([iam.create_access_key(UserName='person')['AccessKey'], session
             "web identity from the environment": ({}, web_env),
             "a container's role": ({}, {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{url}/container"}),
         })
-        refusals: list[tuple[dict[str, object], str]] = [
-            ({"access_key": key, "secret_key": "wrong", "token": token}, "SignatureDoesNotMatch"),
-            ({"profile": "role", "forbidden_account_ids": ours}, "not allowed"),
-        ]
-        for arguments, reason in refusals:
-            before = team.store.arguments
-            try:
-                try_each(team, {reason: (arguments, {})})
-            except Failed as failure:
-                expect(str(failure).count(reason) > 1, str(failure))
-            else:
-                raise Failed(f"signed in despite: {reason}")
-            team.store.arguments = before
+        expect_refusal(team, {"access_key": key, "secret_key": "wrong", "token": token}, "SignatureDoesNotMatch")
+        expect_refusal(team, {"profile": "role", "forbidden_account_ids": ours}, "not allowed")
 
 
 def scenario_google(engine: Path) -> None:
@@ -183,5 +186,43 @@ def scenario_azure(engine: Path) -> None:
             "the account's key, looked up": (by_key, {"ARM_CLIENT_SECRET": "secret"}),
             "OIDC": ({"use_oidc": True}, from_ci),
             "a managed identity": ({"use_msi": True, "msi_endpoint": f"{url}/msi"}, {}),
+            "a SAS token": ({}, {"ARM_SAS_TOKEN": azurite.account_signature()}),
             "the CLI": ({}, {"PATH": str(folder)}),
         })
+
+
+def scenario_postgres_over_tls(engine: Path) -> None:
+    with postgres_server.server() as server, ExitStack() as stack:
+        team = Team(engine, Store("pg", {}), stack)
+        authority, certificate = make_certificate(server.log.parent)
+        os.chown(certificate, server.log.stat().st_uid, -1)
+        certificate.chmod(0o600)
+        for setting in (f"ssl_cert_file = '{certificate}'", f"ssl_key_file = '{certificate}'", "ssl = on"):
+            server.query(f"ALTER SYSTEM SET {setting}")
+        server.query("SELECT pg_reload_conf()")
+        passwords = team.folder / "pgpass"
+        passwords.write_text(f"*:{server.port}:*:{postgres_server.SUPERUSER}:{server.password}\n")
+        team.store.env = {"PGPASSFILE": str(passwords), "PGPORT": str(server.port), "PGDATABASE": "postgres"}
+        team.store.env["PGUSER"] = postgres_server.SUPERUSER
+        trusting = f"sslrootcert={authority} sslmode"
+        try_each(team, {
+            "the default mode": ({"conn_str": "host=127.0.0.1"}, {}),
+            "verify-ca": ({"conn_str": f"host=localhost {trusting}=verify-ca"}, {}),
+            "verify-full": ({}, {"PG_CONN_STR": f"host=127.0.0.1 {trusting}=verify-full"}),
+        })
+        expect_refusal(team, {"conn_str": f"host=localhost {trusting}=verify-full"}, "not valid for name")
+        expect_refusal(team, {"conn_str": "host=127.0.0.1 sslmode=verify-ca"}, "UnknownIssuer")
+
+
+def scenario_http_over_tls(engine: Path) -> None:
+    with ExitStack() as stack:
+        team = Team(engine, Store("http", {"username": rest.USER, "password": rest.PASSWORD, "retry_max": 0}), stack)
+        authority, certificate = make_certificate(team.folder)
+        port = stack.enter_context(serve(rest.StateServer().answer, certificate))
+        team.store.arguments["address"] = f"https://127.0.0.1:{port}/state"
+        try_each(team, {
+            "its own authority": ({"client_ca_certificate_pem": authority.read_text()}, {}),
+            "no verification": ({"skip_cert_verification": True}, {}),
+        })
+        expect_refusal(team, {}, "UnknownIssuer")
+        expect_refusal(team, {"skip_cert_verification": True, "password": "wrong"}, "401")

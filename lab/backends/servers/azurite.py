@@ -1,11 +1,13 @@
 """Azurite, Microsoft's emulator of Blob Storage, with one account and one container."""
 
 import base64
+import hmac
 import json
 import socket
 import ssl
 import subprocess
 import time
+import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,6 +26,14 @@ def token() -> str:
     claims = {"aud": "https://storage.azure.com", "iss": "https://sts.windows.net/lab/", "iat": now, "nbf": now - 60}
     parts = ({"alg": "RS256", "typ": "JWT"}, claims | {"exp": now + 3600}, "unsigned")
     return ".".join(base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts)
+
+
+def account_signature() -> str:
+    """A shared access signature for all the account's blobs."""
+    fields = {"sp": "rwdlac", "ss": "b", "srt": "sco", "se": "2099-01-01T00:00:00Z", "sv": "2019-12-12"}
+    signed = "\n".join([ACCOUNT, "rwdlac", "b", "sco", "", fields["se"], "", "", fields["sv"], ""])
+    signature = base64.b64encode(hmac.digest(base64.b64decode(KEY), signed.encode(), "sha256")).decode()
+    return "?" + urllib.parse.urlencode(fields | {"sig": signature})
 
 
 @contextmanager
