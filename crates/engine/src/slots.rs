@@ -125,6 +125,11 @@ impl Window {
         self.gate.resize((width + growth).min(self.widest));
     }
 
+    /// Whether such calls have been seen to wait on the service.
+    pub fn is_slow(&self, type_name: &Name, operation: Operation) -> bool {
+        self.best.borrow().contains_key(&(type_name.clone(), operation))
+    }
+
     pub fn failed(&self) {
         self.streak.set(Some(0));
     }
@@ -143,20 +148,21 @@ pub(crate) struct Slot {
     /// Always entered in this order, so that no two steps wait for each other.
     gates: [Option<Rc<Gate>>; 3],
     entered: usize,
+    priority: Priority,
 }
 
 impl Slot {
     pub async fn take(gates: [Option<Rc<Gate>>; 3], priority: Priority) -> Self {
-        let mut slot = Self { gates, entered: 0 };
-        slot.enter(priority).await;
+        let mut slot = Self { gates, entered: 0, priority };
+        slot.enter(priority.saturating_mul(2)).await;
         slot
     }
 
-    /// Lets others use the slot until `wait` is over. A step that has begun then goes ahead of those that have not.
+    /// Lets others use the slot until `wait` is over. A step that has begun then goes ahead of its equals that have not.
     pub async fn lend<T>(&mut self, wait: impl Future<Output = T>) -> T {
         self.leave();
         let result = wait.await;
-        self.enter(Priority::MAX).await;
+        self.enter(self.priority.saturating_mul(2).saturating_add(1)).await;
         result
     }
 

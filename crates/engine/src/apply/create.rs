@@ -121,7 +121,10 @@ impl<'a> Applier<'a> {
             open_names(subject, &proposal.value).map(|(attribute, name)| (attribute.into(), name.into())).collect();
         let (addr, provider) = (subject.addr.clone(), subject.connection.addr.clone());
         self.record(Record::Creating(Arc::new(Pending { addr, provider, hints, reason: None })));
-        let durable = self.stored(slot.lend(self.recorder.durable()).await);
+        // Quick creates share one sync by lending their slots. A slow one would wait a whole call to get its slot back.
+        let is_slow = subject.connection.window.is_slow(&subject.addr.resource.type_name, Operation::Create);
+        let synced = self.recorder.durable();
+        let durable = self.stored(if is_slow { synced.await } else { slot.lend(synced).await });
         let outcome = durable.and(if self.walk.interrupted() { Err(crate::Halt::Deferred) } else { Ok(()) });
         outcome.inspect_err(|_| self.unname_create(subject))
     }
