@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::address::{InstanceAddr, Mode, ProviderAddr};
-use terrane_plan::{Action, Event, Operation, Recovery};
+use terrane_plan::{Event, Operation, Recovery};
 use terrane_provider::Object as Live;
 use terrane_syntax::{Diagnostic, Name};
 
@@ -20,7 +20,7 @@ impl<'a> Applier<'a> {
     /// Another address at which the state has this same object: its name, its id and all else are equal. The plan says
     /// that the object stays there, so it must not be deleted.
     pub(super) fn twin_that_stays(&self, item: &Item<'a>) -> Option<&'a InstanceAddr> {
-        if item.change.action != Action::Delete || !self.plan.recover || !item.old_identity()?.is_named() {
+        if !self.plan.recover || !item.old_identity()?.is_named() {
             return None;
         }
         let staying = self.staying.get_or_init(|| {

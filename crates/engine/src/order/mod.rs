@@ -152,23 +152,21 @@ impl<'a> Work<'a> {
             if !is_update(item) {
                 continue;
             }
-            let mut released = handles.released(&change.before, &change.after);
-            // A run that died may have made the reference without storing the dependency.
-            let configured = |block| item.node.is_some_and(|node| self.graph.dependencies(node).contains(block));
-            released.retain(|&object| {
-                let block = &self.items[object].block;
-                item.stored_dependencies().contains(block) || configured(block)
-            });
+            let released = handles.released(&change.before, &change.after);
             released.into_iter().for_each(|object| self.items[object].releasers.push(update));
         }
     }
 
-    /// The updates that rule 3 puts before an item's delete. For a replacement, those are the ones that don't need the
-    /// new object: for them the old one is going away for good.
+    /// The updates that rule 3 puts before an item's delete: those of its former dependents. For a replacement, only the
+    /// ones that don't need the new object, since for them the old one is going away for good.
     pub fn releasers_first(&self, item: &Item<'_>) -> impl Iterator<Item = ItemId> {
         item.releasers.iter().copied().filter(move |&update| {
+            let update = &self.items[update];
             let needs_it = |(own, user)| self.graph.resources_behind(user).binary_search(&own).is_ok();
-            item.change.action == Action::Delete || !item.node.zip(self.items[update].node).is_some_and(needs_it)
+            match item.node.zip(update.node).is_some_and(needs_it) {
+                true => item.change.action == Action::Delete,
+                false => update.stored_dependencies().contains(&item.block),
+            }
         })
     }
 

@@ -63,6 +63,8 @@ pub struct Call {
     pub label: String,
     pub id: String,
     pub took_effect: bool,
+    /// Whether an object had this id before the call.
+    pub existed: bool,
     pub error: Option<String>,
 }
 
@@ -231,6 +233,7 @@ impl Provider for Cloud {
                 _ => (Verb::Update, planned.clone()),
             };
             let fault = inside.fault(verb, &text(&value, "label"));
+            let existed = inside.objects.contains_key(&text(&value, "id"));
             let goes_through = match fault {
                 None => true,
                 Some(Fault::JobFailedHalfway) => verb == Verb::Create,
@@ -247,6 +250,7 @@ impl Provider for Cloud {
                 label,
                 id,
                 took_effect,
+                existed,
                 error: error.as_ref().map(|error| error.summary.clone()),
             });
             let returned = match verb {

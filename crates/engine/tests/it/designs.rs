@@ -113,6 +113,19 @@ impl Design {
         rng.choice(&self.blocks).map(Block::address)
     }
 
+    /// The blocks that have `create_before_destroy`, or that such a block needs.
+    pub fn creating_first(&self) -> Vec<String> {
+        let (mut needed, mut found) = (Vec::new(), Vec::new());
+        for block in self.blocks.iter().rev() {
+            if block.create_first || needed.contains(&block.number) {
+                needed.extend(block.uses.iter().chain(&block.parents));
+                needed.extend(if let Shape::CountFrom(number) = block.shape { Some(number) } else { None });
+                found.push(block.address());
+            }
+        }
+        found
+    }
+
     pub fn forget_moves(&mut self) {
         self.moves.clear();
     }

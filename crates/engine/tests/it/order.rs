@@ -178,6 +178,16 @@ fn a_holder_that_no_dependency_names_is_waited_for() {
 }
 
 #[test]
+fn a_refused_delete_turns_around_for_an_update_that_no_dependency_names() {
+    block_on(async {
+        let mut world = World::with(&block("sim_generated.a", "")).await;
+        world.apply(&(block("sim_generated.a", "") + &pool("\"obj-000001\""))).await;
+        let run = world.apply(&(block("sim_generated.b", "") + &pool("sim_generated.b.id"))).await;
+        assert_eq!(run.log(), "delete a!, create b, update pool, delete a");
+    });
+}
+
+#[test]
 fn without_recovery_the_order_is_the_peers() {
     block_on(async {
         let mut world = World::with(&[block("sim_generated.a", ""), pool("sim_generated.a.id")].concat()).await;

@@ -12,7 +12,7 @@ use terrane_config::Snapshot;
 use terrane_engine::PlanOptions;
 use terrane_plan::{Action, Change, Plan, PlanMode};
 
-use crate::cloud::{Fault, held, text};
+use crate::cloud::{Call, Fault, Verb, held, text};
 use crate::designs::Design;
 use crate::world::{Run, World, block_on, tracked_ids};
 
@@ -102,12 +102,11 @@ impl Simulation {
         if run.succeeded() && options.targets.is_empty() {
             self.assert_settled(&files, options).await;
         } else if must_finish {
-            assert!(
-                run.plans.iter().any(|plan| had_to_stop(plan, &held_before, budget > 0)),
-                "{}\n{}",
-                run.log(),
-                run.diagnostics
-            );
+            // Where a put fails and its name is there all the same, nobody can tell whose object that is.
+            let failed_over_namesake = |call: &Call| call.verb == Verb::Create && call.error.is_some() && call.existed;
+            let is_excused = run.calls.iter().any(failed_over_namesake)
+                || run.plans.iter().any(|plan| had_to_stop(plan, &held_before, &self.design.creating_first()));
+            assert!(is_excused, "{}\n{}", run.log(), run.diagnostics);
         }
     }
 
@@ -160,13 +159,14 @@ impl Simulation {
 }
 
 /// Whether the run had to stop, because a create has the name of an object that is to be deleted.
-fn had_to_stop(plan: &Plan, held: &BTreeSet<String>, met_faults: bool) -> bool {
+fn had_to_stop(plan: &Plan, held: &BTreeSet<String>, creating_first: &[String]) -> bool {
     let deletes = || plan.changes.iter().filter(|change| change.action.deletes());
     let is_held = |change: &Change| held.contains(&text(&change.before, "id"));
     let stored = |change: &Change| plan.prior_state.instance(&change.addr)?.object(change.deposed.as_ref());
     deletes().filter(|old| old.before.get("name").is_some()).any(|old| {
         let is_late = old.action == Action::CreateThenDelete
             || old.deposed.is_some()
+            || creating_first.iter().any(|block| format!("{}.", old.addr.config()).starts_with(&format!("{block}.")))
             || stored(old).is_some_and(|object| object.create_before_destroy);
         // The delete would have to follow an update that needs the create.
         let stands_on_it =
@@ -175,8 +175,7 @@ fn had_to_stop(plan: &Plan, held: &BTreeSet<String>, met_faults: bool) -> bool {
         let mut namesakes = plan.changes.iter().filter(|new| text(&new.after, "name") == text(&old.before, "name"));
         match &*old.addr.resource.type_name {
             "sim_unique" => namesakes.next().is_some() && (is_late || is_pinned || is_held(old)),
-            // Here the two are one object, so a failed create cannot be told from a good one.
-            _ => namesakes.any(|new| is_pinned || (is_late && met_faults && new.action.creates())),
+            _ => namesakes.next().is_some() && is_pinned,
         }
     })
 }
