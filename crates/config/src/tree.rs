@@ -95,16 +95,6 @@ impl Config {
         })
     }
 
-    /// Like [`Config::resolve_provider`], for a provider that no reference names: one in state, or a function's.
-    pub fn find_provider(
-        &self,
-        module: &ModulePath,
-        source: &ProviderSource,
-        alias: Option<&Name>,
-    ) -> Option<ResolvedProvider<'_>> {
-        self.follow_provider(module, source, alias, None)
-    }
-
     fn follow_provider<'a>(
         &'a self,
         module: &ModulePath,

@@ -18,15 +18,13 @@ pub enum Action {
     Delete,
     /// Removes the object from state and leaves it in place.
     Forget,
-    /// A replacement of an object that must not be destroyed.
-    ForgetThenCreate,
     /// An ephemeral resource which each phase opens if it needs it. It has no `before` or `after`.
     Open,
 }
 
 impl Action {
     pub fn is_replace(self) -> bool {
-        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete | Self::ForgetThenCreate)
+        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
     }
 
     pub fn creates(self) -> bool {
@@ -38,7 +36,7 @@ impl Action {
     }
 
     pub fn forgets(self) -> bool {
-        matches!(self, Self::Forget | Self::ForgetThenCreate)
+        self == Self::Forget
     }
 }
 

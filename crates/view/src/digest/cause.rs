@@ -312,7 +312,7 @@ fn fate(change: &Change) -> String {
         Action::Create => Some("created"),
         Action::Read => Some("read during apply"),
         Action::Update => Some("updated"),
-        Action::DeleteThenCreate | Action::CreateThenDelete | Action::ForgetThenCreate => Some("replaced"),
+        Action::DeleteThenCreate | Action::CreateThenDelete => Some("replaced"),
         Action::Delete => Some("deleted"),
         Action::Forget => Some("forgotten"),
     };

@@ -34,7 +34,7 @@ pub(crate) struct Line<'a> {
 fn rank(action: Action) -> u8 {
     match action {
         Action::Delete => 0,
-        Action::DeleteThenCreate | Action::CreateThenDelete | Action::ForgetThenCreate => 1,
+        Action::DeleteThenCreate | Action::CreateThenDelete => 1,
         Action::Forget => 2,
         Action::Update => 3,
         Action::Create => 4,

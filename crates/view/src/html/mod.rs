@@ -28,7 +28,7 @@ const KINDS: [&str; 6] = ["delete", "replace", "forget", "update", "create", "ot
 fn kind(action: Action) -> &'static str {
     match action {
         Action::Delete => "delete",
-        Action::DeleteThenCreate | Action::CreateThenDelete | Action::ForgetThenCreate => "replace",
+        Action::DeleteThenCreate | Action::CreateThenDelete => "replace",
         Action::Forget => "forget",
         Action::Update => "update",
         Action::Create => "create",

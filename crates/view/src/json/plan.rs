@@ -103,7 +103,6 @@ impl<'a> Difference<'a> {
                 Action::CreateThenDelete => &["create", "delete"],
                 Action::Delete => &["delete"],
                 Action::Forget => &["forget"],
-                Action::ForgetThenCreate => &["forget", "create"],
                 Action::Open => &["open"],
             },
             before: Known(before.clone()),

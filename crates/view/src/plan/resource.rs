@@ -10,13 +10,12 @@ use crate::names::{BlockHeader, ObjectName};
 use crate::text::{Style, Text, printable};
 use crate::{PlanView, Ui};
 
-const LEGEND: [(Action, &str); 8] = [
+const LEGEND: [(Action, &str); 7] = [
     (Action::Create, "create"),
     (Action::Update, "update in-place (current -> planned)"),
     (Action::Delete, "destroy"),
     (Action::DeleteThenCreate, "destroy and then create replacement"),
     (Action::CreateThenDelete, "create replacement and then destroy"),
-    (Action::ForgetThenCreate, "forget and then create replacement"),
     (Action::Read, "read (data resources)"),
     (Action::Forget, "forget"),
 ];
@@ -29,7 +28,6 @@ fn symbol(action: Action) -> &'static str {
         Action::Update => "  ~",
         Action::DeleteThenCreate => "-/+",
         Action::CreateThenDelete => "+/-",
-        Action::ForgetThenCreate => "./+",
         Action::Delete => "  -",
         Action::Forget => "  .",
     }
