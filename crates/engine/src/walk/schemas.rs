@@ -10,7 +10,7 @@ use terrane_state::State;
 use terrane_syntax::{Diagnostic, Expr, ExprKind, Span, Step, Traversal, did_you_mean};
 use terrane_value::Value;
 
-use super::{Walk, all};
+use super::{Phase, Walk, all};
 use crate::Outcome;
 use crate::graph::Kind;
 use crate::subject::diagnostic_of;
@@ -36,7 +36,9 @@ impl Walk<'_> {
         let of_imports = graph.config().module.imports.iter().filter(|i| !graph.resources.contains_key(&i.to.config()));
         let sources =
             of_blocks.chain(of_functions).chain(of_state).chain(of_imports.map(|i| i.provider.source.clone()));
-        let problems = self.engine.providers.start(sources).await;
+        // Any of their functions may be typed into a console.
+        let listed = graph.config().module.required_providers.values().filter(|_| self.phase == Phase::Console);
+        let problems = self.engine.providers.start(sources.chain(listed.map(|listed| listed.source.clone()))).await;
         self.report(problems.iter().map(|problem| diagnostic_of(problem, &[])))
     }
 

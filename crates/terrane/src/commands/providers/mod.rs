@@ -10,6 +10,7 @@ use terrane_install::{LockFile, Manifest, Origin, Platform, Requirements, provid
 use terrane_syntax::Diagnostic;
 
 use super::init::{self, Screen, TEST_DIRECTORY};
+use super::test;
 use crate::backend;
 use crate::cli::{Command, Flag, flags};
 use crate::context::Context;
@@ -22,7 +23,7 @@ pub const COMMANDS: &[Command] = &[
     Command {
         name: "providers",
         summary: "Show which providers are needed, and why",
-        about: "Prints the tree of modules with the providers that each requires, then those that the state requires.",
+        about: "Prints the tree of modules with the providers that each requires, then those of tests and the state.",
         operands: "[DIR]",
         flags: &[TEST_DIRECTORY, flags::VARIABLES],
         example: "terrane providers",
@@ -87,6 +88,11 @@ async fn tree(cx: &Context) -> Outcome {
     cx.println("\nProviders required by configuration:\n.");
     print_branches(cx, &config, "");
     cx.println("");
+    let in_tests = test::requirements(cx, &Manifest::read(&cx.data_dir)?)?;
+    if !in_tests.is_empty() {
+        cx.println("Providers required by tests:\n");
+        in_tests.keys().for_each(|source| cx.println(format!("    provider[{source}]\n")));
+    }
     if !in_state.is_empty() {
         cx.println("Providers required by state:\n");
         in_state.iter().for_each(|source| cx.println(format!("    provider[{source}]\n")));
