@@ -43,6 +43,12 @@ pub struct Connector {
 
 impl Connector {
     pub fn new(conn_str: &str) -> Result<Self> {
+        // These choose the server, so passing over them would put the state in another database.
+        if let Some(name) = ["PGSERVICE", "PGHOSTADDR"].into_iter().find(|name| variable(name).is_some()) {
+            return Err(Error::Failed(format!(
+                "{name} is not supported. Unset it, and name the server in \"conn_str\"."
+            )));
+        }
         let mut options: Options =
             FROM_ENVIRONMENT.iter().filter_map(|(name, key)| Some(((*key).into(), variable(name)?))).collect();
         // The text holds a password, so no message repeats it.

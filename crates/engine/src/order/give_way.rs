@@ -15,9 +15,9 @@ pub(super) enum Strength {
     Stored,
     /// What used a deposed object is changed before that object goes.
     Late,
+    SameObject,
     /// As `Stored`, where only the configuration says so.
     Configured,
-    SameObject,
     Release,
     /// The peers' habits, and stored dependencies that the configuration has reversed.
     Habit,

@@ -188,6 +188,19 @@ fn a_refused_delete_turns_around_for_an_update_that_no_dependency_names() {
 }
 
 #[test]
+fn freeing_a_name_outranks_a_dependency_that_only_the_configuration_has() {
+    let with = |repetition: &str, parents: &str| {
+        [
+            block("sim_unique.a", &format!("name = \"a\"; {repetition}")),
+            block("sim_generated.b", &format!("parents = [{parents}]")),
+            pool("sim_generated.b.id"),
+        ]
+    };
+    let log = writes(&with("for_each = toset([\"k\"])", ""), &with("", "sim_unique.a.id"));
+    assert_eq!(log, "delete b!, delete a, create a, create b, update pool, delete b");
+}
+
+#[test]
 fn without_recovery_the_order_is_the_peers() {
     block_on(async {
         let mut world = World::with(&[block("sim_generated.a", ""), pool("sim_generated.a.id")].concat()).await;

@@ -163,18 +163,21 @@ fn had_to_stop(plan: &Plan, held: &BTreeSet<String>, creating_first: &[String]) 
     let deletes = || plan.changes.iter().filter(|change| change.action.deletes());
     let is_held = |change: &Change| held.contains(&text(&change.before, "id"));
     let stored = |change: &Change| plan.prior_state.instance(&change.addr)?.object(change.deposed.as_ref());
-    deletes().filter(|old| old.before.get("name").is_some()).any(|old| {
-        let is_late = old.action == Action::CreateThenDelete
+    let is_late = |old: &Change| {
+        old.action == Action::CreateThenDelete
             || old.deposed.is_some()
             || creating_first.iter().any(|block| format!("{}.", old.addr.config()).starts_with(&format!("{block}.")))
-            || stored(old).is_some_and(|object| object.create_before_destroy);
-        // The delete would have to follow an update that needs the create.
+            || stored(old).is_some_and(|object| object.create_before_destroy)
+    };
+    deletes().filter(|old| old.before.get("name").is_some()).any(|old| {
+        // The delete would have to follow a write that needs the create.
         let stands_on_it =
             |other: &Change| stored(other).is_some_and(|object| object.dependencies.contains(&old.addr.config()));
         let is_pinned = deletes().any(|other| is_held(other) && stands_on_it(other));
+        let is_under_late = deletes().any(|other| is_late(other) && stands_on_it(other));
         let mut namesakes = plan.changes.iter().filter(|new| text(&new.after, "name") == text(&old.before, "name"));
         match &*old.addr.resource.type_name {
-            "sim_unique" => namesakes.next().is_some() && (is_late || is_pinned || is_held(old)),
+            "sim_unique" => namesakes.next().is_some() && (is_late(old) || is_held(old) || is_pinned || is_under_late),
             _ => namesakes.next().is_some() && is_pinned,
         }
     })
