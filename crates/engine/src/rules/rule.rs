@@ -141,7 +141,8 @@ impl BuiltIn {
     }
 
     fn read(diagnostics: &mut Diagnostics) -> Self {
-        let body = parse_file(&SourceFile::detached(include_str!("built_in.hcl")), diagnostics);
+        let text = concat!(include_str!("phrases.hcl"), include_str!("built_in.hcl"));
+        let body = parse_file(&SourceFile::detached(text), diagnostics);
         let mut built_in = Self::default();
         for block in Section::new(&body, &[("phrases", 0), ("rule", 1)], diagnostics).finish() {
             let mut section = Section::new(&block.body, &[], diagnostics);

@@ -24,10 +24,12 @@ const OTHER_CAUSES: &str = "invalid error failed failure bad unexpected unable r
 const UNSPECIFIC: [&str; 4] = ["<404>", "<410>", "no rows in result", "empty result"];
 
 const FILLERS: &str = "\
-    the a an this that requested specified given provided referenced named called with by id ids name uuid \
+    the a an this that requested specified given provided referenced named called with by of id ids name uuid \
     identifier username arn key was were is are does do did has have could can may already you invalid error err \
     exception fault code message status any matching one or more http api rpc desc reading read get getting";
 const PREPOSITIONS: &str = "in for under on of from within at";
+/// What follows these is the occasion of a search, not the thing looked for.
+const CONJUNCTIONS: &str = "when while during because so";
 const GENERIC_NOUNS: &str = "resource object entity item entry element";
 /// Kinds of thing that an object lives in or refers to, and that often share its name.
 const KINDS: &str = "\
@@ -109,7 +111,9 @@ impl Reader<'_> {
                 .split(", ")
                 .find_map(|phrase| rest.strip_prefix(phrase.split_whitespace().collect::<Vec<_>>().as_slice()))
         };
-        let clause = |tokens: &'_ [&'_ str]| tokens.iter().position(ends_clause).unwrap_or(tokens.len());
+        let clause = |tokens: &'_ [&'_ str]| {
+            tokens.iter().position(|token| ends_clause(token) || is_among(token, CONJUNCTIONS)).unwrap_or(tokens.len())
+        };
         let start = before
             .iter()
             .rposition(|token| ends_clause(token) || is_among(token, "exist found"))
@@ -136,7 +140,8 @@ impl Reader<'_> {
             let verb = tail[..clause(tail)].iter().position(|word| is_among(word, "found exists exist"))?;
             (&tail[..verb], &tail[verb + 1..], false)
         };
-        let is_code = tail.first() == Some(&"exception") || rest.starts_with(&["no", "such", "entity"]);
+        let is_code =
+            [tail.first(), subject.last()].contains(&Some(&"exception")) || rest.starts_with(&["no", "such", "entity"]);
         // A name may follow, as in "pool not found: x".
         let trailing = tail
             .iter()
@@ -165,8 +170,11 @@ impl Reader<'_> {
     }
 
     fn judge(&self, subject: &[&str], trailing: Option<&str>, is_search: bool) -> Claim {
-        let (head, scope) =
-            subject.split_at(subject.iter().position(|word| is_among(word, PREPOSITIONS)).unwrap_or(subject.len()));
+        // "With an id of x" names the thing itself, whereas "the tags of x" are something else.
+        let starts_scope = |position: &usize| {
+            is_among(subject[*position], PREPOSITIONS) && !matches!(subject[..=*position], [.., "id" | "name", "of"])
+        };
+        let (head, scope) = subject.split_at((0..subject.len()).find(starts_scope).unwrap_or(subject.len()));
         // A provider's own search of something else fails too when it looks in the wrong place, or only at one page.
         if is_search && scope.first() == Some(&"for") && scope.contains(&OTHER) {
             return Claim::Another;

@@ -53,6 +53,8 @@ static PIECE: LazyLock<Regex> = LazyLock::new(|| {
         r"|[:;,.!?\n{}\[\]*]",
     ))
 });
+/// A field as Go prints it, "Code:taken", which would otherwise pass for one identifier.
+static FIELD: LazyLock<Regex> = LazyLock::new(|| regex(r"([ {][A-Z][a-z]+:)([a-z0-9])"));
 static CAMEL_HUMP: LazyLock<Regex> = LazyLock::new(|| regex("([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})"));
 /// Ordinary words that are written with a hyphen or a slash.
 static COMPOUND: LazyLock<Regex> = LazyLock::new(|| {
@@ -112,6 +114,7 @@ fn marked(text: &str, failure: &Failure) -> String {
     });
     let own = [failure.id, failure.name].into_iter().flatten().filter(|own| !own.trim().is_empty());
     let text = own.fold(text.into_owned(), |text, own| replace_whole(&text, own));
+    let text = FIELD.replace_all(&text, "$1 $2").into_owned();
     [
         ("i/o", "io"),
         ("can't", "can not"),
