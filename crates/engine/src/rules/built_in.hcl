@@ -23,6 +23,8 @@ rule "invalid-configuration" {
     "timeouts? (\\w+ ){0,3}(must|should|can not) (be|not|exceed)", "invalid (\\w+ ){0,3}timeout",
     "^expected .. to be (in the range|one of|at least|at most)", "(invalid|parsing|parse) (json|yaml|error) .. eof",
     "parse error .. eof", "error decoding timeout",
+    "timeout (value )?(is )?(too (large|small|long|short)|out of range)", "valid values",
+    "invalid (\\w+ ){0,2}status code .. specified",
   ]
 }
 
@@ -54,7 +56,7 @@ rule "rate-limit" {
   class = "throttled"
   words = ["@rate"]
   unless = [
-    "per day", "daily", "(maximum|max) number of (\\w+ ){0,2}(rules|rulesets|rate limits)",
+    "<50[24]>", "per day", "daily", "(maximum|max) number of (\\w+ ){0,2}(rules|rulesets|rate limits)",
     "(invalid|unsupported) (\\w+ ){0,3}throttling", "throttling (\\w+ ){0,3}must", "(operation|task) conflict",
   ]
 }
@@ -108,15 +110,20 @@ rule "in-use" {
     "please (first )?(remove|delete|detach|disassociate) (all|any|the|these|those)", "used$",
     "active (connections|sessions)", "references the",
     "can not (be )?(delete|remove|destroy|drop)\\w* .. (because|as|while|since|that|which|if|when) .. (has|have|contains?|exists?|uses?|used)",
-    "can not (delete|remove|destroy|drop) (\\w+ ){1,3}with \\w+s", "is (a )?(member|part) of", "is the default",
-    "being accessed by", "owns (\\w+ )?objects", "reference (exists|count)", "non zero references?",
+    "can not (delete|remove|destroy|drop) (\\w+ ){1,3}with \\w+s", "is (a )?(member|part) of", "being accessed by",
+    "owns (\\w+ )?objects", "reference (exists|count)", "non zero references?",
     "(belongs?|bound|attached|assigned|associated|linked) (to|with) (an?|one|another|other|some)",
     "(has|have|found|are) (\\w+ ){0,2}(active|existing|running|non deleted|remaining|live) \\w+",
-    "is (the|an?) (target|source|parent|owner|origin) (of|for)",
-    "(@dependents) (still )?(exists?|remains?|found)", "(@release) (all|any|its) .. (try again|retry)",
+    "is (the|an?) (target|source|parent|owner|origin) (of|for)", "(@dependents) (still )?(exists?|remains?|found)",
+    "(@release) (all|any|its) .. (try again|retry)",
     "can not (be )?(delete|remove|destroy|drop)\\w* .. .. (rely|relies|relying|included in|present in|configured (in|on|as))",
+    "in usage", "occupied", "(applied|configured|deployed|installed) (to|on|in) (an?|one|\\d+)", "there (is|are) still",
+    "has (ports|rules|records|nodes|users|resources|volumes|snapshots)",
   ]
-  unless = ["<40[13]> .. (denied|not authori[sz]ed|permission)", "access denied", "failed dependency"]
+  unless = [
+    "<40[13]> .. (denied|not authori[sz]ed|permission)", "access denied", "failed dependency",
+    "not have (\\w+ )?permissions?",
+  ]
 }
 
 rule "name-taken" {
@@ -137,12 +144,13 @@ rule "name-taken" {
     "(database|table|index|schema|role|group|file|bucket|name|<name>) exists",
     "already (associated|a collaborator|installed|subscribed|invited)",
     "already (has|have|contains) (an? |the )?(\\w+ ){1,3}with", "operation create user failed", "needs to be imported",
-    "uniqueness",
+    "uniqueness", "(@naming) .. already (assigned|allocated|reserved|claimed)",
+    "existing \\w+ (at|named|with (the )?(same )?name)",
   ]
   unless = [
     "(operation|update|task|job|deployment) .. (in progress|running|pending)", "being (deleted|terminated)",
-    "duplicate (tag|value|argument|attribute|parameter|field|key in|keys|element)s?",
-    "(if|whether|that|ensure|sure) .. exists", "deleted recently",
+    "duplicate (\\w+ )?(tag|argument|attribute|parameter|field|key in|keys|element|port|object key)s?",
+    "duplicate values?", "(if|whether|that|ensure|sure) .. exists", "deleted recently",
   ]
 }
 
@@ -187,7 +195,7 @@ rule "create-unexplained" {
 rule "create-hints-at-a-fault" {
   class      = "unknown_outcome"
   operations = ["create"]
-  words      = ["time ?outs?", "50[0234]"]
+  words      = ["time ?outs?", "50[0234]", "unknown error", "@gave_up"]
   and        = ["@conflict", "@wrong_state", "@invitation", "<408>"]
   unless     = ["@lock_wait"]
 }
@@ -221,12 +229,11 @@ rule "identity-not-propagated" {
     "role .. (can not|could not) be assumed", "unable to validate the following destination", "propagat\\w+",
     "replication (delay|lag)", "eventual(ly)? consisten\\w+", "not (yet visible|visible yet|yet replicated)",
     "(recently|just) (created|enabled)", "enabled this api recently", "does not reference a valid application",
-    "could not find resource \\d+ retries", "authori[sz]ed to assume",
-    "invalid role exception", "invalid (iam|execution|service) role",
-    "role (arn )?(value )?is invalid", "error in role params", "no associated (iam )?roles?",
-    "(ensure|verify|check) (that )?(the |your )?(\\w+ )?role (can|has|have)", "invalid for create grant",
-    "credentials in service principal profile", "service ?account .. (not found|does not exist)",
-    "unknown service account", "(to be|been) replicated",
+    "could not find resource \\d+ retries", "authori[sz]ed to assume", "invalid role exception",
+    "invalid (iam|execution|service) role", "role (arn )?(value )?is invalid", "error in role params",
+    "no associated (iam )?roles?", "(ensure|verify|check) (that )?(the |your )?(\\w+ )?role (can|has|have)",
+    "invalid for create grant", "credentials in service principal profile",
+    "service ?account .. (not found|does not exist)", "unknown service account", "(to be|been) replicated",
   ]
 }
 
@@ -270,7 +277,7 @@ rule "wrong-state" {
   words = ["@wrong_state", "@invitation"]
   unless = [
     "@denied", "(stopped|terminated|deleted|disabled|suspended|failed|archived|rollback complete) (state|status)",
-    "incorrect instance state .. not in the",
+    "incorrect instance state .. not in the", "invalid (argument|parameter|request|input) status code",
     "(state|status) (is |of )?(stopped|terminated|deleted|disabled|suspended|failed|archived)",
     "temporary (credentials|file|directory|password)",
   ]
@@ -306,6 +313,7 @@ rule "hides-behind-not-found" {
   providers  = ["github", "gitlab", "tfe", "bitbucket"] # These services answer 404 to a caller without access.
   operations = ["read", "create"]
   words      = ["<404>", "not found", "could not resolve to"]
+  unless     = ["(variable|branch|label|hook) not found"] # Only a caller who can see the project is told these.
 }
 
 rule "may-be-hidden" {
@@ -330,6 +338,7 @@ rule "this-object-is-missing" {
     "in (the |a )?(local )?cache", "(whether|if) .. (exists?|found)", "(connecting|connect|connection) to",
     "(wrong|different|another) (region|account|project|tenant)",
     "(listing|list|getting|reading|retrieving|fetching) tags", "(route|path|url|uri|api|method) not found",
+    "(found|exist) in the (directory|tenant)", "connect(ion)? string",
   ]
 }
 
@@ -349,7 +358,7 @@ rule "nothing-to-delete" {
 rule "new-object-is-missing" {
   class      = "not_yet_visible"
   operations = ["create"]
-  words      = ["@after_the_call"]
+  words      = ["@after_the_call", "@second_step", "tags", "specified resource"]
   missing    = "maybe_this"
 }
 

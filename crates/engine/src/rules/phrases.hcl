@@ -108,7 +108,7 @@ phrases {
     "(exceeded|reached) .. (number of|limit of) (api )?(requests|calls)",
     "(quota|limit|exceed\\w*|more than|maximum) .. .. per (\\d+ )?(sec|seconds?|min|minutes?|hour)",
     "(requests?|queries|calls|operations) per (\\d+ )?(seconds?|minutes?|hour)", "(request|api|user) throttl\\w+",
-    "frequency limit", "(qps|tps|rps|burst) (limit|exceeded)", "client rate limiter", "<429> (\\w+ ){0,8}retry later",
+    "frequency limit", "(qps|tps|rps) (limit|exceeded)", "<429> (\\w+ ){0,8}retry later",
   ]
 
   no_answer = [
@@ -125,7 +125,7 @@ phrases {
     "^(the |your )?(operation|request|task|job) is still (running|in progress|pending)", "(failed to|not) respond",
     "not (receive|get) (a|any) (response|reply|answer)", "plugin (exited|crashed)", "terminating connection",
     "leader changed", "(unexpected|got) (http |response )?status (code )?20[12]", "(stopped|gave up) waiting",
-    "unexpectedly closed", "operation was interrupted",
+    "unexpectedly closed", "operation was interrupted", "context deadline", "dial tcp .. assign requested address",
   ]
 
   # A timeout before the work began.
@@ -133,19 +133,25 @@ phrases {
     "lock (wait )?timeout", "can not lock file .. got timeout",
   ]
 
+  # The provider stopped waiting, without calling it a timeout.
+  gave_up = [
+    "(ready|available|active|running|state|status|complete|completed) (after|within) \\d+",
+    "(retry|retries|attempts) (limit|exceeded|exhausted)", "exceeded .. (retries|attempts)", "last (state|status)",
+  ]
+
   server_fault = [
     "<5\\d\\d>", "internal (server|service) (error|exception|failure)", "internal failure", "bad gateway",
     "service (is )?(temporarily |currently )?unavailable", "(backend|server) error", "code unavailable",
-    "upstream connect error", "no healthy upstream", "error on the server",
-    "server exception", "service (failure|internal) exception", "internal (exception|service fault)",
-    "server encountered an?",
+    "upstream connect error", "no healthy upstream", "error on the server", "server exception",
+    "service (failure|internal) exception", "internal (exception|service fault)", "server encountered an?",
   ]
 
   unexplained = [
-    "(internal|unexpected) error", "code internal", "something went wrong", "giving up after \\d+ attempt",
+    "(internal|unexpected) error", "code internal", "something went wrong", "giving up after \\d+ attempts?",
     "on our (end|side)", "internal (\\w+ )?(error|failure|problem)",
     "unexpected(ly)? (failure|problem|exception|failed)",
     "(unknown|unhandled|unspecified) (error|exception|failure) (has )?occurr?ed", "error code 1[34]",
+    "max retries exceeded",
   ]
 
   denied = [
@@ -155,7 +161,8 @@ phrases {
     "(have|has|lacks?|lacking|missing|insufficient|required?s?|needs?|no|without|check|or|your) (\\S+ ){0,4}permissions?",
     "privileges?", "(authori[sz]ation|authentication|auth) (has )?(failed|failure|error|required)", "unauthenticated",
     "(have|has|lacks?|no|without) (\\w+ )?access", "or (the )?operation can not be performed",
-    "or (you|the (user|caller)|it is|(is )?not (visible|available|shared|owned))", "insufficient (rights|scopes?|access)", "not visible to",
+    "or (you|the (user|caller)|it is|(is )?not (visible|available|shared|owned))",
+    "insufficient (rights|scopes?|access)", "not visible to",
   ]
 
   setup = [
@@ -191,8 +198,7 @@ phrases {
   ]
 
   changing = [
-    "(@stems_of_change)ing",
-    "in progress", "backing up", "maintenance", "transitional", "transient", "transitioning",
+    "(@stems_of_change)ing", "in progress", "backing up", "maintenance", "transitional", "transient", "transitioning",
   ]
 
   conflict = [
@@ -208,15 +214,14 @@ phrases {
     "(is|are|currently|temporarily|resource|object|database|config|configuration) locked", "locked by",
     "lock (is )?(held|timeout|wait|contention|conflict)",
     "(acquire|obtain|get|take|acquiring) (an? |the )?(\\w+ ){0,2}lock", "deadlock", "could not serialize",
-    "serialization failure", "optimistic lock\\w*", "e ?tag", "fingerprint .. (match|invalid|stale)",
-    "invalid fingerprint", "condition not met", "object has been modified",
-    "(version|revision|edit|write|update) (conflict|mismatch)",
+    "serialization failure", "optimistic lock\\w*", "e ?tag .. (match\\w*|mismatch|stale|changed|differ\\w*|conflict)",
+    "(mismatch\\w*|stale|match) .. e ?tag", "fingerprint .. (match|invalid|stale)", "condition not met",
+    "object has been modified", "(version|revision|edit|write|update) (conflict|mismatch)",
     "(stale|outdated) (\\w+ )?(version|revision|object|data)", "operation (was )?aborted", "code aborted",
     "at the same time .. (retry|try again)", "one .. at a time", "<423>",
     "concurrency (conflict|error|exception|violation)", "in transition", "pending (update|create|delete)",
-    "(can not|could not|unable to|failed to) lock", "already being \\w+ed", "superseded",
-    "(operation|task) conflict", "contention",
-    "(unable to|could not|can not) queue", "(changed|modified) during",
+    "(can not|could not|unable to|failed to) lock", "already being \\w+ed", "superseded", "(operation|task) conflict",
+    "contention", "(unable to|could not|can not) queue", "(changed|modified) during",
     "(is|are) (in|under|undergoing) (process of )?maintenance", "(resource|instance) in operating",
     "token (request is )?processing", "deleted recently",
     "(is|are) (currently |still )?(performing|undergoing|executing) an?",
@@ -246,7 +251,8 @@ phrases {
   by_design = [
     "not (currently )?(enabled|registered|subscribed|disabled|licensed)", "not been (disabled|enabled)",
     "constraint .. violated", "(org|organization) policy", "permitted customer", "failed to start",
-    "can not be (enabled|disabled|changed) (on|for|after|once)", "has no \\w+", "only (supported|available) (for|on|in)",
+    "can not be (enabled|disabled|changed) (on|for|after|once)", "has no \\w+",
+    "only (supported|available) (for|on|in)", "without an?",
   ]
 
   lasting = [
@@ -282,7 +288,7 @@ phrases {
     "(was|been|successfully|newly|just) created", "created (\\w+ |<name> |<self> ){0,3}but", "(was|been) accepted",
     "read(ing)? back", "(get|head) (request to )?<url>", "(operation name|client) (get|list)",
     "operation error (\\w+ ){1,4}(describe|get|list|head)", "unexpected state", "work ?request", "\\d+ retries",
-    "@operation_failed",
+    "@operation_failed", "can not unmarshal", "(decod|pars|unmarshal)\\w+ (the )?(\\w+ )?response",
   ]
 
   # For most types this is a second step of the create, but for `joining_types` it is the create itself.

@@ -33,16 +33,17 @@ const CONJUNCTIONS: &str = "when while during because so";
 const GENERIC_NOUNS: &str = "resource object entity item entry element";
 /// Kinds of thing that an object lives in or refers to, and that often share its name.
 const KINDS: &str = "\
-    account application bucket certificate client cluster config configuration credential database directory domain \
-    endpoint environment file folder group host image instance member module monitor mount namespace network node \
-    organization owner page parent partition path plugin policy pool profile project provider realm region \
-    repository role route schema secret server service session site subnet subscription table tag team template \
-    tenant token url user vault version vpc workspace zone";
-const PARTS: &str = "tag policy configuration config setting attribute acl rule version";
+    account application bucket certificate chart client cluster config configuration context credential database \
+    datacenter datastore directory domain endpoint environment file folder group host image instance member module \
+    monitor mount namespace network node organization owner page parent partition path plugin policy pool profile \
+    project provider realm region repo repository role route schema secret server service session site subnet \
+    subscription table tag team template tenant token url user vault version vpc workspace zone";
+const PARTS: &str = "tag policy configuration config setting attribute acl rule version properties backup";
 /// Words of a resource type, and what messages call the same thing.
-const SYNONYMS: [(&str, &str); 9] = [
+const SYNONYMS: [(&str, &str); 10] = [
     ("db", "database"),
     ("repo", "repository"),
+    ("repository", "repo"),
     ("org", "organization"),
     ("app", "application"),
     ("lb", "balancer"),
@@ -143,15 +144,18 @@ impl Reader<'_> {
         let is_code =
             [tail.first(), subject.last()].contains(&Some(&"exception")) || rest.starts_with(&["no", "such", "entity"]);
         // A name may follow, as in "pool not found: x".
-        let trailing = tail
-            .iter()
-            .find(|token| **token != BREAK && !is_among(token, "with id name for the"))
-            .filter(|token| [THIS, OTHER].contains(token));
+        let trailing =
+            tail.iter().find(|token| **token != BREAK && !is_among(token, "with id name for the")).and_then(|token| {
+                match *token {
+                    THIS | OTHER => Some(*token),
+                    _ => (token.starts_with(char::is_alphabetic) && token.contains(char::is_numeric)).then_some(OTHER),
+                }
+            });
         let lead_in = before[..start].iter().rfind(|token| !ends_clause(token) && !is_among(token, FILLERS));
         // A bare "404 Not Found" may come from anything on the way, so it needs this object's name before it.
         let follows_own_noun = !self.tokens.contains(&"<404>") && lead_in.is_some_and(|noun| self.is_own_kind(noun));
-        Some(match self.judge(subject, trailing.copied(), is_search) {
-            Claim::Nothing if lead_in == Some(&THIS) || follows_own_noun || (is_code && !self.reads_a_part(before)) => {
+        Some(match self.judge(subject, trailing, is_search) {
+            Claim::Nothing if (lead_in == Some(&THIS) || follows_own_noun || is_code) && !self.reads_a_part(before) => {
                 Claim::Implied
             }
             claim => claim,
@@ -164,9 +168,8 @@ impl Reader<'_> {
 
     /// A provider reads an object's tags and settings with further calls, which can fail while the object exists.
     fn reads_a_part(&self, before: &[&str]) -> bool {
-        before
-            .iter()
-            .any(|word| is_among(singular(word), PARTS) && !self.own_nouns.iter().any(|own| same_noun(own, word)))
+        let is_part = |word: &str| is_among(word, PARTS) || is_among(singular(word), PARTS);
+        before.iter().any(|word| is_part(word) && !self.own_nouns.iter().any(|own| same_noun(own, word)))
     }
 
     fn judge(&self, subject: &[&str], trailing: Option<&str>, is_search: bool) -> Claim {

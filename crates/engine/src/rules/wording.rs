@@ -32,6 +32,7 @@ static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"(?m)^\s*(Suggestion|Documentation|API Reference|Provider version|Service):.*$",
         r"|exceeded maximum number of attempts, [0-9]+",
+        r"|com(\.[a-z]+)+\.errors\.",
     ))
 });
 static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| regex(r"</?(span|div|h[1-6]|p|a|b|title|center|small)( [^<>]*)?>"));
@@ -117,6 +118,7 @@ fn marked(text: &str, failure: &Failure) -> String {
     let text = FIELD.replace_all(&text, "$1 $2").into_owned();
     [
         ("i/o", "io"),
+        ("(s)", "s"),
         ("can't", "can not"),
         ("Can't", "can not"),
         ("cannot", "can not"),
