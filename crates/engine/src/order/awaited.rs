@@ -1,6 +1,6 @@
 //! The deletes that wait for a later round, because deferred work may release their objects.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_config::address::ConfigResource;
 use terrane_plan::{Change, Deferred};
 use terrane_state::State;
@@ -16,16 +16,25 @@ pub(crate) struct Awaited<'s> {
 }
 
 impl<'s> Awaited<'s> {
-    pub fn new(changes: &[Change], state: &'s State, deferred: &Deferred) -> Self {
+    pub fn new(changes: &[Change], state: &'s State, deferred: &'s Deferred) -> Self {
         if deferred.is_empty() {
             return Self::default();
         }
-        let waiting =
-            state.instances().iter().filter(|(addr, _)| deferred.resources.binary_search(&addr.config()).is_ok());
-        let objects = waiting.flat_map(|(_, instance)| instance.objects());
+        let mut needs: FxHashMap<ConfigResource, FxHashSet<&ConfigResource>> = FxHashMap::default();
+        for (addr, instance) in state.instances() {
+            needs
+                .entry(addr.config())
+                .or_default()
+                .extend(instance.objects().flat_map(|(_, object)| &*object.dependencies));
+        }
+        // An object whose delete waits still holds what it depends on, and stored lists may have gaps.
+        let (mut blocks, mut stack) = (FxHashSet::default(), deferred.resources.iter().collect::<Vec<_>>());
+        while let Some(block) = stack.pop() {
+            stack.extend(needs.remove(block).into_iter().flatten().filter(|&needed| blocks.insert(needed)));
+        }
         let creates = changes.iter().filter(|change| change.action.creates());
         Self {
-            blocks: objects.flat_map(|(_, object)| &*object.dependencies).collect(),
+            blocks,
             taken: creates.filter_map(|change| Identity::of(&change.addr.resource.type_name, &change.after)).collect(),
         }
     }

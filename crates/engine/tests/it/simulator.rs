@@ -39,6 +39,14 @@ fn every_seed_keeps_the_promises() {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
+/// Seeds that once showed a fault in the engine or in these checks.
+#[test]
+fn seeds_that_have_failed() {
+    for seed in [1977, 3123, 3914, 14885, 25272, 132555, 164645, 243515, 303336, 345479, 416557, 452034] {
+        block_on(Simulation::new(seed, false).run());
+    }
+}
+
 struct Simulation {
     rng: Rng,
     world: World,
@@ -118,9 +126,11 @@ impl Simulation {
     /// Runs as a person would, who takes up the offer of `-gone` for objects that really are gone.
     async fn attempt(&mut self, files: &Snapshot, mut options: PlanOptions) -> Run {
         let mut run = self.world.run(files, options.clone(), true).await;
-        if let Some(plan) = run.plans.last().filter(|plan| plan.errored && !plan.vanished.is_empty()) {
-            options.gone = plan.vanished.iter().map(|vanished| vanished.addr.clone()).collect();
-            let later = self.world.run(files, options, true).await;
+        while let Some(plan) =
+            run.plans.last().filter(|plan| plan.errored && plan.vanished.iter().any(|v| v.message.is_some()))
+        {
+            options.gone.extend(plan.vanished.iter().map(|vanished| vanished.addr.clone()));
+            let later = self.world.run(files, options.clone(), true).await;
             run = Run {
                 plans: run.plans.into_iter().filter(|plan| !plan.errored).chain(later.plans.clone()).collect(),
                 ..later
