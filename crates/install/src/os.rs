@@ -37,8 +37,14 @@ pub fn permissions(mode: u32) -> Permissions {
 /// Waits for the kind of lock that OpenTofu takes in a plugin cache. It lasts until the file is closed.
 pub fn lock(path: &Path) -> io::Result<File> {
     let file = OpenOptions::new().write(true).create(true).truncate(false).open(path)?;
-    rustix::fs::fcntl_lock(&file, rustix::fs::FlockOperation::LockExclusive)?;
-    Ok(file)
+    loop {
+        match rustix::fs::fcntl_lock(&file, rustix::fs::FlockOperation::LockExclusive) {
+            // The kernel counts a process as one owner, so it sees a deadlock where two runs each fetch a package that
+            // the other waits for. Each download ends by itself.
+            Err(rustix::io::Errno::DEADLK) => std::thread::sleep(std::time::Duration::from_millis(20)),
+            outcome => return Ok(outcome.map(|()| file)?),
+        }
+    }
 }
 
 pub fn make_executable(path: &Path) -> io::Result<()> {
