@@ -53,6 +53,11 @@ impl<'a> Applier<'a> {
         let finished = || subject.as_configured((**stored).clone());
         // A failed update may have left the object with its old references, its new ones, or some of each.
         let halfway = || Object { dependencies: union(&stored.dependencies, &*finished().dependencies), ..finished() };
+        // Recorded first, so that a run that dies before the reply leaves the order of deletes right.
+        let widened = halfway();
+        if widened.dependencies.len() > stored.dependencies.len() {
+            self.record(subject.put(widened));
+        }
         let (mut prior, mut attempts) = (original.clone(), progress.borrow().writes);
         loop {
             if proposal.leaves(&prior.value) {

@@ -42,7 +42,10 @@ fn every_seed_keeps_the_promises() {
 /// Seeds that once showed a fault in the engine or in these checks.
 #[test]
 fn seeds_that_have_failed() {
-    for seed in [1977, 3123, 3914, 14885, 25272, 132555, 164645, 243515, 303336, 345479, 416557, 452034] {
+    for seed in [
+        1977, 3123, 3914, 14885, 25272, 132555, 164645, 243515, 303336, 345479, 416557, 452034, 616183, 635597, 689579,
+        721382, 776247, 853511, 902896, 937787,
+    ] {
         block_on(Simulation::new(seed, false).run());
     }
 }
