@@ -14,7 +14,8 @@ GATED = """
 resource "terraform_data" "quick" { count = 3 }
 resource "terraform_data" "slow" {
   depends_on = [terraform_data.quick]
-  provisioner "local-exec" { command = "for i in $(seq 600); do [ -e go ] && break; sleep 0.1; done" }
+  # The terminal sends Ctrl-C to the command too, and this one has to outlast it.
+  provisioner "local-exec" { command = "trap '' INT; for i in $(seq 600); do [ -e go ] && break; sleep 0.1; done" }
 }
 resource "terraform_data" "last" { depends_on = [terraform_data.slow] }
 """
@@ -92,6 +93,7 @@ def scenario_interrupt_lets_running_steps_finish(engine: Path) -> None:
         screen = session.wait_for(r"Not started:\s+create terraform_data.last[\s\S]*exit 1")
         expect("Applying:" not in screen, "the live display was left behind")
         expect(len(session.work.objects()) == 4, "the state lacks an object that was created")
+        expect(all("status" not in item for item in session.work.objects()), "the running step did not finish")
 
 
 def scenario_second_interrupt_stops_at_once(engine: Path) -> None:
