@@ -15,7 +15,7 @@ use tokio::time::Instant;
 
 const FIRST_WINDOW: usize = 10;
 const WIDEST_WINDOW: usize = 64;
-/// A call that is quicker than this did not wait for a service, and more of them at once would not help.
+/// A call that is quicker than this did not wait for a service, or not for one that is under strain.
 const SERVICE_LATENCY: Duration = Duration::from_millis(20);
 /// Calls that were in flight together fail together, and count as one signal.
 const NARROWING_GAP: Duration = Duration::from_secs(1);
@@ -53,6 +53,10 @@ impl Gate {
     fn leave(&self) {
         self.inside.update(|inside| inside - 1);
         self.admit();
+    }
+
+    fn highest_waiting(&self) -> Option<Priority> {
+        self.waiting.borrow().first_key_value().map(|((Reverse(priority), _), _)| *priority)
     }
 
     fn resize(&self, width: usize) {
@@ -110,13 +114,13 @@ impl Window {
     /// many, since a crash leaves them all in doubt. A slow one would wait a whole call to get its slot back.
     pub async fn before_create<T>(&self, slot: &mut Slot, type_name: &Name, sync: impl Future<Output = T>) -> T {
         let is_slow = self.best.borrow().contains_key(&(type_name.clone(), Operation::Create));
-        if is_slow {
+        if is_slow || !self.may_take_turns(slot) {
             return sync.await;
         }
         if self.has_room_to_lend() {
             return self.lend(slot, sync).await;
         }
-        // Those that did lend came first, and the head of the longest chain is among them.
+        // Those that did lend came first.
         slot.lend(ready(sync.await)).await
     }
 
@@ -131,11 +135,17 @@ impl Window {
             reply
         };
         let is_limited = self.has_limit || slot.has_limit();
-        if is_free && !is_limited && self.has_room_to_lend() { self.lend(slot, timed).await } else { timed.await }
+        let lends = is_free && !is_limited && self.has_room_to_lend() && self.may_take_turns(slot);
+        if lends { self.lend(slot, timed).await } else { timed.await }
+    }
+
+    /// The head of the longest chain keeps its slot, or lesser steps could fill the window with slow calls meanwhile.
+    fn may_take_turns(&self, slot: &Slot) -> bool {
+        self.gate.highest_waiting().is_some_and(|waiting| waiting >= slot.rank())
     }
 
     fn has_room_to_lend(&self) -> bool {
-        self.lenders.get() < WIDEST_WINDOW - FIRST_WINDOW
+        self.lenders.get() + self.gate.width.get() < WIDEST_WINDOW
     }
 
     async fn lend<T>(&self, slot: &mut Slot, wait: impl Future<Output = T>) -> T {
@@ -146,13 +156,16 @@ impl Window {
     }
 
     pub fn succeeded(&self, type_name: &Name, operation: Operation, took: Duration) {
-        if took < SERVICE_LATENCY {
-            return;
-        }
-        let mut all_best = self.best.borrow_mut();
-        let best = all_best.entry((type_name.clone(), operation)).or_insert(took);
-        *best = took.min(*best);
-        if took > *best * 2 || self.gate.waiting.borrow().is_empty() {
+        let has_room = if took < SERVICE_LATENCY {
+            // Many data sources only compute, which says nothing about the service behind the resources.
+            operation != Operation::Read && self.best.borrow().is_empty()
+        } else {
+            let mut all_best = self.best.borrow_mut();
+            let best = all_best.entry((type_name.clone(), operation)).or_insert(took);
+            *best = took.min(*best);
+            took <= *best * 2
+        };
+        if !has_room || self.gate.highest_waiting().is_none() {
             return;
         }
         let width = self.gate.width.get();
@@ -190,7 +203,7 @@ pub(crate) struct Slot {
 impl Slot {
     pub async fn take(gates: [Option<Rc<Gate>>; 3], priority: Priority) -> Self {
         let mut slot = Self { gates, entered: 0, priority };
-        slot.enter(priority.saturating_mul(2)).await;
+        slot.enter(slot.rank()).await;
         slot
     }
 
@@ -199,8 +212,13 @@ impl Slot {
     pub async fn lend<T>(&mut self, wait: impl Future<Output = T>) -> T {
         self.leave();
         let result = wait.await;
-        self.enter(self.priority.saturating_mul(2).saturating_add(1)).await;
+        self.enter(self.rank().saturating_add(1)).await;
         result
+    }
+
+    /// Its place among those that have not begun.
+    fn rank(&self) -> Priority {
+        self.priority.saturating_mul(2)
     }
 
     /// Whether the user has limited the calls of this resource type, or of the run.
@@ -252,6 +270,37 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn widens_while_calls_wait_on_the_service() {
         assert_eq!(run(&Window::new(None, None), 200).await, (5, 64));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn quick_calls_widen_it_unless_they_read_data_sources() {
+        for (operation, width) in [(Operation::Delete, 64), (Operation::Read, 10)] {
+            let window = Window::new(None, None);
+            join_all((0..200).map(|_| async {
+                let _slot = Slot::take([None, Some(window.gate()), None], 0).await;
+                tokio::time::sleep(Duration::from_millis(1)).await;
+                window.succeeded(&"thing".into(), operation, Duration::from_millis(1));
+            }))
+            .await;
+            assert_eq!(window.gate.width.get(), width);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_head_of_a_chain_is_sent_at_once_even_if_its_planning_ends_last() {
+        let (window, start) = (&Window::new(None, None), Instant::now());
+        window.answers_quickly.set(true);
+        let sleep = |milliseconds| tokio::time::sleep(Duration::from_millis(milliseconds));
+        let create = async |priority, planning| {
+            let mut slot = Slot::take([None, Some(window.gate()), None], priority).await;
+            window.local_call(&mut slot, async { sleep(planning).await }).await;
+            window.before_create(&mut slot, &"thing".into(), sleep(1)).await;
+            let sent = start.elapsed();
+            sleep(1000).await;
+            sent
+        };
+        let sent = join_all((0..100).map(|index| if index == 0 { create(5, 15) } else { create(1, 1) })).await;
+        assert_eq!(sent[0], Duration::from_millis(16));
     }
 
     #[tokio::test(start_paused = true)]
