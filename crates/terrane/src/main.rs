@@ -10,6 +10,7 @@ mod os;
 mod outcome;
 mod run;
 mod signals;
+mod threads;
 
 use std::{env, process, thread};
 

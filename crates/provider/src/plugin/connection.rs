@@ -1,7 +1,8 @@
 //! Starts a plugin and connects to it, and turns every failure of a call into a problem that says what happened.
 
 use std::error::Error;
-use std::path::Path;
+use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +11,10 @@ use bytes::Bytes;
 use prost::Message;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
+use tokio::runtime::Handle;
 use tokio::time::timeout;
 
+use super::burst::Bursts;
 use super::environment;
 use super::grpc::{Channel, Failure, UNIMPLEMENTED};
 use super::handshake::{Address, Endpoint};
@@ -22,33 +25,46 @@ use super::tls::Credentials;
 use super::wire::{self, Method, Protocol};
 use crate::{Origin, Problem};
 
+/// Gives the path of a plugin's program. It may block.
+pub trait Executable: Fn() -> io::Result<PathBuf> + Clone + Send + 'static {}
+
+impl<F: Fn() -> io::Result<PathBuf> + Clone + Send + 'static> Executable for F {}
+
 pub struct Connection {
     source: String,
     pub protocol: Protocol,
     channel: Channel,
+    /// Only for a plugin of our own on a plain socket, where a second connection is cheap.
+    bursts: Option<Bursts>,
     /// `None` for a reattached provider.
     process: Option<Process>,
 }
 
 impl Connection {
-    pub async fn launch(source: &str, executable: &Path, patience: Duration, roster: &Roster) -> Result<Self, Problem> {
-        let launch = async {
-            // A Unix socket in a private folder needs no TLS. A plugin that wants more is started again for it.
-            let (process, endpoint) = start(source, executable, None, patience, roster).await?;
-            if matches!(endpoint, Endpoint { address: Address::Unix(_), certificate: None, .. }) {
-                return Self::open(source, endpoint, None, Some(process), patience).await;
-            }
-            drop(process);
-            let credentials = Credentials::generate().map_err(|error| error.to_string())?;
-            let (process, endpoint) = start(source, executable, Some(&credentials), patience, roster).await?;
-            if endpoint.certificate.is_none() && !environment::is_set("TF_DISABLE_PLUGIN_TLS") {
-                return Err("It listens on TCP without TLS, where any local user could call it. \
-                            Set TF_DISABLE_PLUGIN_TLS=1 to accept that."
-                    .into());
-            }
-            Self::open(source, endpoint, Some(credentials), Some(process), patience).await
-        };
-        launch.await.map_err(|reason| cannot_start(format!("{source} ({})", executable.display()), reason))
+    /// `callers` is the runtime of the thread that makes the calls. An error is the reason, as sentences.
+    pub async fn launch(
+        source: &str,
+        executable: impl Executable,
+        patience: Duration,
+        roster: &Arc<Roster>,
+        callers: &Handle,
+    ) -> Result<Self, String> {
+        // A Unix socket in a private folder needs no TLS. A plugin that wants more is started again for it.
+        let (process, endpoint) = start(source, executable.clone(), None, patience, roster).await?;
+        if let Endpoint { address: Address::Unix(socket), certificate: None, .. } = &endpoint {
+            let bursts = Some(Bursts::new(callers.clone(), socket.clone()));
+            return Ok(Self { bursts, ..Self::open(source, endpoint, None, Some(process), patience).await? });
+        }
+        drop(process);
+        let credentials = Credentials::generate().map_err(|error| error.to_string())?;
+        let certificate = Some(credentials.certificate_pem());
+        let (process, endpoint) = start(source, executable, certificate, patience, roster).await?;
+        if endpoint.certificate.is_none() && !environment::is_set("TF_DISABLE_PLUGIN_TLS") {
+            return Err("It listens on TCP without TLS, where any local user could call it. \
+                        Set TF_DISABLE_PLUGIN_TLS=1 to accept that."
+                .into());
+        }
+        Self::open(source, endpoint, Some(credentials), Some(process), patience).await
     }
 
     pub async fn reattach(source: &str, endpoint: &Endpoint, patience: Duration) -> Result<Self, Problem> {
@@ -85,7 +101,7 @@ impl Connection {
         if let Some(process) = &process {
             tokio::spawn(drain_printed(channel.clone(), process.output.clone()));
         }
-        Ok(Self { source: source.to_owned(), protocol: endpoint.protocol, channel, process })
+        Ok(Self { source: source.to_owned(), protocol: endpoint.protocol, channel, bursts: None, process })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -106,8 +122,10 @@ impl Connection {
 
     /// The undecoded reply, or `None` from a provider that is older than the method.
     pub async fn call_if_implemented(&self, method: Method, request: &impl Message) -> Result<Option<Bytes>, Problem> {
+        // The caller of a function blocks its thread, which then drives no connection.
+        let burst = self.bursts.as_ref().filter(|_| method != wire::CALL_FUNCTION).and_then(Bursts::channel);
         let reply = match self.is_alive() {
-            true => self.channel.call(method.path(self.protocol), request).await,
+            true => burst.as_ref().unwrap_or(&self.channel).call(method.path(self.protocol), request).await,
             false => Err(Failure::Closed),
         };
         match reply {
@@ -156,18 +174,21 @@ async fn obituary(process: Option<&Process>) -> Option<String> {
 
 async fn start(
     source: &str,
-    executable: &Path,
-    credentials: Option<&Credentials>,
+    executable: impl Executable,
+    certificate: Option<String>,
     patience: Duration,
-    roster: &Roster,
+    roster: &Arc<Roster>,
 ) -> Result<(Process, Endpoint), String> {
     let logs = LOGS.as_ref().map_err(|error| format!("TF_LOG_PATH cannot be opened: {error}."))?.as_ref();
-    let name = source.rsplit('/').next().unwrap_or(source);
-    let mut command = Command::new(executable);
-    environment::prepare(&mut command, name, credentials, logs.is_some());
-    let (process, mut first_line) = Process::spawn(command, Output::new(&format!("provider.{name}"), logs), roster)
-        .await
-        .map_err(|error| format!("Running it failed: {error}."))?;
+    let name = source.rsplit('/').next().unwrap_or(source).to_owned();
+    let output = Output::new(&format!("provider.{name}"), logs);
+    let command = move || {
+        let mut command = Command::new(executable()?);
+        environment::prepare(&mut command, &name, certificate.as_deref(), logs.is_some());
+        Ok(command)
+    };
+    let spawned = Process::spawn(command, output, roster.clone()).await;
+    let (process, mut first_line) = spawned.map_err(|error| format!("Running it failed: {error}."))?;
 
     let announced = async {
         tokio::select! {

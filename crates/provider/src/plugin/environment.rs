@@ -2,8 +2,6 @@
 
 use std::process::Command;
 
-use super::tls::Credentials;
-
 /// Tells a plugin that an engine started it, and not a person. It is the same for every provider.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
@@ -23,11 +21,11 @@ pub fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }
 
-pub fn prepare(command: &mut Command, provider_name: &str, credentials: Option<&Credentials>, logs_wanted: bool) {
+pub fn prepare(command: &mut Command, provider_name: &str, certificate: Option<&str>, logs_wanted: bool) {
     command.env("TF_PLUGIN_MAGIC_COOKIE", COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "6,5");
     command.env("PLUGIN_MIN_PORT", "10000").env("PLUGIN_MAX_PORT", "25000").env_remove("PLUGIN_MULTIPLEX_GRPC");
-    match credentials {
-        Some(credentials) => command.env("PLUGIN_CLIENT_CERT", credentials.certificate_pem()),
+    match certificate {
+        Some(pem) => command.env("PLUGIN_CLIENT_CERT", pem),
         None => command.env_remove("PLUGIN_CLIENT_CERT"),
     };
     if !logs_wanted {

@@ -1,14 +1,16 @@
 //! The `Launcher` for real providers. Finding a package, loading its schemas and its first start each happen once.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::task::{Context, Waker};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::runtime::Handle;
-use tokio::sync::{Mutex as AsyncMutex, OnceCell};
+use tokio::sync::Mutex as AsyncMutex;
 use tokio::task::spawn_blocking;
 
 use super::cache;
@@ -62,13 +64,14 @@ pub struct Plugins {
 
 struct Shared {
     options: Options,
-    roster: Roster,
+    roster: Arc<Roster>,
+    callers: Handle,
 }
 
 struct Source {
     name: String,
     shared: Arc<Shared>,
-    package: OnceCell<Result<Package, Problem>>,
+    package: Arc<OnceLock<Result<Package, Problem>>>,
     loaded: AsyncMutex<Option<Result<Loaded, Problem>>>,
     /// An instance that was started early or for the schema call, and that nobody has taken yet.
     spare: AsyncMutex<Option<Result<Instance, Problem>>>,
@@ -88,8 +91,9 @@ struct Instance {
 }
 
 impl Plugins {
-    pub fn new(runtime: Handle, options: Options) -> Self {
-        let shared = Arc::new(Shared { options, roster: Roster::default() });
+    /// `runtime` has a thread of its own. `callers` is run by the thread that calls providers, while that waits.
+    pub fn new(runtime: Handle, callers: Handle, options: Options) -> Self {
+        let shared = Arc::new(Shared { options, roster: Arc::default(), callers });
         Self { runtime, shared, built_in: HashMap::new(), sources: Mutex::default() }
     }
 
@@ -108,7 +112,7 @@ impl Plugins {
         let new = || Source {
             name: name.to_owned(),
             shared: self.shared.clone(),
-            package: OnceCell::new(),
+            package: Arc::default(),
             loaded: AsyncMutex::default(),
             spare: AsyncMutex::default(),
             ever_launched: AtomicBool::new(false),
@@ -119,11 +123,20 @@ impl Plugins {
 
 #[async_trait]
 impl Launcher for Plugins {
-    fn prestart(&self, source: &str) {
-        if !self.built_in.contains_key(source) {
-            let source = self.source(source);
+    fn prestart(&self, name: &str) {
+        if !self.built_in.contains_key(name) {
+            let source = self.source(name);
             // Whoever needs the results later gets their failures too.
-            self.runtime.spawn(async move { drop(tokio::join!(source.prestart(), source.schemas())) });
+            let mut start = Box::pin(async move {
+                source.prestart().await;
+            });
+            // The first step starts the plugin's thread, without waiting for the runtime's to wake.
+            let _within = self.runtime.enter();
+            if start.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+                self.runtime.spawn(start);
+            }
+            let source = self.source(name);
+            self.runtime.spawn(async move { drop(source.schemas().await) });
         }
     }
 
@@ -243,21 +256,30 @@ impl Source {
         let connection = match reattached.endpoint(&self.name) {
             Some(endpoint) => Connection::reattach(&self.name, endpoint, *start_timeout).await?,
             None => {
-                let executable = &self.package().await?.executable;
-                Connection::launch(&self.name, executable, *start_timeout, &self.shared.roster).await?
+                let (Shared { roster, callers, .. }, locate) = (&*self.shared, self.locator());
+                let executable = move || Ok(locate().map_err(|_| io::ErrorKind::NotFound)?.executable);
+                let launched = Connection::launch(&self.name, executable, *start_timeout, roster, callers).await;
+                let name = format!("{} ({})", self.name, self.package().await?.executable.display());
+                launched.map_err(|reason| cannot_start(name, reason))?
             }
         };
         Ok(Instance { connection, sent_schemas: false })
     }
 
-    async fn package(&self) -> Result<&Package, Problem> {
-        let locate = async || {
-            let (shared, name) = (self.shared.clone(), self.name.clone());
-            let located = spawn_blocking(move || (shared.options.locate)(&name)).await;
-            located.unwrap_or_else(|error| Err(cannot_start(&self.name, error.to_string())))
+    /// Finds the package the first time, which may block.
+    fn locator(&self) -> impl Fn() -> Result<Package, Problem> + Clone + use<> {
+        let (shared, name, package) = (self.shared.clone(), self.name.clone(), self.package.clone());
+        move || package.get_or_init(|| (shared.options.locate)(&name)).clone()
+    }
+
+    async fn package(&self) -> Result<Package, Problem> {
+        let package = match self.package.get() {
+            Some(known) => known.clone(),
+            None => spawn_blocking(self.locator())
+                .await
+                .unwrap_or_else(|error| Err(cannot_start(&self.name, error.to_string()))),
         };
-        let package = self.package.get_or_init(locate).await;
-        package.as_ref().map_err(|problem| problem.clone().with_origin(Origin::NotSent))
+        package.map_err(|problem| problem.with_origin(Origin::NotSent))
     }
 
     async fn cache_entry(&self) -> Result<Option<cache::Entry>, Problem> {

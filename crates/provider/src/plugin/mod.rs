@@ -1,5 +1,6 @@
 //! Providers that run as plugins: separate programs that speak protocol 5 or 6 over gRPC.
 
+mod burst;
 mod cache;
 mod catalog;
 mod client;

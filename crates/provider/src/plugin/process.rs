@@ -92,24 +92,21 @@ impl Drop for Footprint {
 
 impl Process {
     /// Starts the plugin. The receiver gets the first line of its standard output, which is empty if there is none.
+    /// `command` may block: it runs on the plugin's own thread, as does all else up to the start.
     pub async fn spawn(
-        mut command: Command,
+        command: impl FnOnce() -> io::Result<Command> + Send + 'static,
         output: Output,
-        roster: &Roster,
+        roster: Arc<Roster>,
     ) -> io::Result<(Self, oneshot::Receiver<String>)> {
         let (unreaped, released) = mpsc::channel();
-        let footprint = roster.enrol(unreaped)?;
-        command.env("PLUGIN_UNIX_SOCKET_DIR", footprint.socket_folder.path());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        tie_to_this_process(&mut command);
-
         let (report_start, started) = oneshot::channel();
         let (report_exit, exit) = watch::channel(None);
+        let start = move || run(command()?, roster.enrol(unreaped)?);
         // The kernel sends the death signal when the spawning *thread* ends, so that thread stays with the child.
-        std::thread::Builder::new().name("plugin".into()).spawn(move || match command.spawn() {
-            Ok(mut child) => {
+        std::thread::Builder::new().name("plugin".into()).spawn(move || match start() {
+            Ok((mut child, footprint)) => {
                 let pipes = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
-                if report_start.send(Ok((Pid::from_child(&child), pipes))).is_ok() {
+                if report_start.send(Ok((footprint, pipes))).is_ok() {
                     report_exit.send_replace(Some(wait_without_reaping(&child)));
                     let _ = released.recv();
                 }
@@ -117,8 +114,7 @@ impl Process {
             }
             Err(error) => drop(report_start.send(Err(error))),
         })?;
-        let (pid, (stdout, stderr)) = started.await.map_err(io::Error::other)??;
-        footprint.pid.get_or_init(|| pid);
+        let (footprint, (stdout, stderr)) = started.await.map_err(io::Error::other)??;
 
         let (closing, stderr_closed) = watch::channel(());
         let process = Self { output: Arc::new(output), exit, stderr_closed, _footprint: footprint };
@@ -155,6 +151,15 @@ impl Process {
         let _ = timeout(DYING, self.stderr_closed.clone().changed()).await;
         Some(format!("It {how}.{}", self.output.last_words()))
     }
+}
+
+fn run(mut command: Command, footprint: Arc<Footprint>) -> io::Result<(Child, Arc<Footprint>)> {
+    command.env("PLUGIN_UNIX_SOCKET_DIR", footprint.socket_folder.path());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    tie_to_this_process(&mut command);
+    let child = command.spawn()?;
+    footprint.pid.get_or_init(|| Pid::from_child(&child));
+    Ok((child, footprint))
 }
 
 /// A folder that only this user can enter, which is what protects the plugin's unencrypted socket.

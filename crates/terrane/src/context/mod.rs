@@ -17,7 +17,6 @@ use terrane_install::{Installed, LockFile};
 use terrane_provider::Plugins;
 use terrane_syntax::{Diagnostics, Sources};
 use terrane_view::{Options, Ui};
-use tokio::runtime::{Builder, Runtime};
 
 pub use self::dialect::called_as;
 pub use self::variables::{Variables, automatic_files};
@@ -25,6 +24,7 @@ use crate::backend;
 use crate::cli::Args;
 use crate::outcome::Outcome;
 use crate::signals::Signals;
+use crate::threads::Threads;
 
 /// The process has already changed to the `-chdir` folder, so relative paths need no prefix.
 pub struct Context {
@@ -36,7 +36,7 @@ pub struct Context {
     pub sources: Sources,
     pub ui: Ui,
     pub backend: backend::Shared,
-    runtime: OnceCell<Runtime>,
+    threads: OnceCell<Threads>,
     signals: OnceCell<Signals>,
     settings: OnceCell<Outcome<Arc<Settings>>>,
     install_settings: OnceCell<terrane_install::Settings>,
@@ -74,7 +74,7 @@ impl Context {
             ui: Ui::new(options, sources.clone()),
             sources,
             backend: backend::Shared::default(),
-            runtime: OnceCell::new(),
+            threads: OnceCell::new(),
             signals: OnceCell::new(),
             settings: OnceCell::new(),
             install_settings: OnceCell::new(),
@@ -90,21 +90,18 @@ impl Context {
         }
     }
 
-    /// Its one worker drives plugin and network I/O, while the calling thread evaluates.
-    pub fn runtime(&self) -> &Runtime {
-        self.runtime.get_or_init(|| {
-            Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("the system refused a thread")
-        })
+    fn threads(&self) -> &Threads {
+        self.threads.get_or_init(Threads::new)
     }
 
     /// Runs a command's asynchronous part. Calls must not nest.
     pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
-        self.runtime().block_on(work)
+        self.threads().block_on(work)
     }
 
     /// From the first call on, Ctrl-C and SIGTERM ask the command to stop, and no longer end the process.
     pub fn signals(&self) -> &Signals {
-        self.signals.get_or_init(|| Signals::listen(self.runtime().handle(), self.ui.clone()))
+        self.signals.get_or_init(|| Signals::listen(self.threads().background(), self.ui.clone()))
     }
 
     pub fn is_interrupted(&self) -> bool {

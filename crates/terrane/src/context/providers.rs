@@ -41,7 +41,8 @@ impl Context {
                 ..Options::new(Box::new(locate))
             };
             let built_in = Arc::new(BuiltIn::new(backend::remote_states(self)));
-            let plugins = Plugins::new(self.runtime().handle().clone(), options);
+            let plugins =
+                Plugins::new(self.threads().background().clone(), self.threads().foreground().clone(), options);
             Ok(Arc::new(plugins.with_built_in(terrane_builtin::SOURCE, terrane_builtin::schemas(), built_in)))
         })?;
         Ok(plugins.clone())
