@@ -34,6 +34,13 @@ pub fn permissions(mode: u32) -> Permissions {
     Permissions::from_mode(mode)
 }
 
+/// Has the disk begin on a part of a file. It is only a hint, which not every system takes.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn read_ahead(file: &File, offset: u64, length: u64) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, offset, std::num::NonZeroU64::new(length), rustix::fs::Advice::WillNeed);
+}
+
 /// Waits for the kind of lock that OpenTofu takes in a plugin cache. It lasts until the file is closed.
 pub fn lock(path: &Path) -> io::Result<File> {
     let file = OpenOptions::new().write(true).create(true).truncate(false).open(path)?;

@@ -16,11 +16,13 @@ use walkdir::WalkDir;
 
 use crate::error::{AtPath, Result, invalid};
 use crate::files;
-use crate::os::Stamp;
+use crate::os::{self, Stamp};
 
 /// Anything smaller is hashed faster than it is looked up.
 const LARGE_FILE: u64 = 256 << 10;
 const CHUNK: usize = 1 << 20;
+/// The kernel's own read-ahead keeps a fast disk only a third busy.
+const CHUNKS_AHEAD: u64 = 32;
 
 #[derive(Clone)]
 pub struct Hasher {
@@ -140,7 +142,8 @@ fn hash_while_reading(file: &mut File) -> io::Result<String> {
     let (send_empty, empty) = mpsc::channel();
     thread::scope(|scope| {
         let reader = scope.spawn(move || {
-            for mut buffer in (0..4).map(|_| vec![0; CHUNK]).chain(empty) {
+            for (ahead, mut buffer) in (CHUNKS_AHEAD..).zip((0..4).map(|_| vec![0; CHUNK]).chain(empty)) {
+                os::read_ahead(file, ahead * CHUNK as u64, CHUNK as u64);
                 let length = file.read(&mut buffer)?;
                 if length == 0 || send_full.send((buffer, length)).is_err() {
                     break;
