@@ -39,7 +39,7 @@ pub enum Mode {
 }
 
 /// A resource as its own module names it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Resource {
     pub mode: Mode,
     pub type_name: Name,
@@ -139,6 +139,21 @@ impl Ord for ModuleAddr {
 }
 
 impl PartialOrd for ModuleAddr {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// The instances of a resource share its names, and are compared with each other far more than with any others.
+impl Ord for Resource {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let by = |one: &Name, other: &Name| if Arc::ptr_eq(one, other) { Ordering::Equal } else { one.cmp(other) };
+        let by_type = || by(&self.type_name, &other.type_name);
+        self.mode.cmp(&other.mode).then_with(by_type).then_with(|| by(&self.name, &other.name))
+    }
+}
+
+impl PartialOrd for Resource {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }

@@ -80,7 +80,7 @@ impl<'c> Graph<'c> {
         for block in &module.providers {
             let (module, source, alias) = (config.path.clone(), block.source.clone(), block.alias.clone());
             let addr = ProviderAddr { module, alias, ..ProviderAddr::default_for(source) };
-            let node = self.declare(id, Kind::Provider(addr.clone(), Some(block)));
+            let node = self.declare(id, Kind::Provider(addr.clone().into(), Some(block)));
             self.providers.insert(addr, node);
         }
         for check in module.checks.values() {
@@ -101,7 +101,7 @@ impl<'c> Graph<'c> {
         for source in self.config().provider_requirements().into_keys() {
             let addr = ProviderAddr::default_for(source);
             if !self.providers.contains_key(&addr) {
-                let node = self.declare(ROOT, Kind::Provider(addr.clone(), None));
+                let node = self.declare(ROOT, Kind::Provider(addr.clone().into(), None));
                 self.providers.insert(addr, node);
             }
         }

@@ -68,7 +68,7 @@ pub(crate) enum Kind<'c> {
     Local(&'c Local),
     Output(&'c Output),
     Resource(Box<ResourceNode<'c>>),
-    Provider(ProviderAddr, Option<&'c ProviderBlock>),
+    Provider(Box<ProviderAddr>, Option<&'c ProviderBlock>),
     Check(&'c Check),
     /// Needs everything in the module, so that others can wait for all of it through one edge.
     Done,

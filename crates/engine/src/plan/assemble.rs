@@ -32,7 +32,8 @@ impl<'e> Planner<'e, '_> {
                 change.action != Action::Delete || !awaited.waits(&change.addr.config(), &change.before)
             });
         }
-        changes.sort_by(|one, other| (&one.addr, &one.deposed).cmp(&(&other.addr, &other.deposed)));
+        // A change is large, and this moves each only once.
+        changes.sort_by_cached_key(|change| (change.addr.clone(), change.deposed.clone()));
         drift.sort_by(|one, other| one.addr.cmp(&other.addr));
         let mut vanished = self.reads.take().vanished;
         vanished.sort_by(|one, other| one.addr.cmp(&other.addr));

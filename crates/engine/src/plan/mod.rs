@@ -110,7 +110,7 @@ impl<'e, 'o> Planner<'e, 'o> {
             removals,
             doomed: None,
             command: None,
-            changes: RefCell::default(),
+            changes: RefCell::new(Vec::with_capacity(state.instances().len())),
             drift: RefCell::default(),
             reads: RefCell::default(),
             declared: RefCell::default(),

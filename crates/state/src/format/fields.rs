@@ -25,6 +25,8 @@ impl Deref for Text<'_> {
 }
 
 pub type Raw<'a> = Option<&'a RawValue>;
+/// Boxed, because growing a list of large elements would touch twice the memory, and that is most of a read's cost.
+pub type Many<T> = Vec<Box<T>>;
 pub type Unknown<'a> = Vec<(Text<'a>, &'a RawValue)>;
 
 /// Like `#[derive(Deserialize)]` with a flattened map for the other fields, which would buffer the whole document and
@@ -70,7 +72,7 @@ keeping_unknown_fields! {
         "serial" serial: u64,
         "lineage" lineage: Text<'a>,
         "outputs" outputs: BTreeMap<String, OutputFields<'a>>,
-        "resources" resources: Vec<ResourceFields<'a>>,
+        "resources" resources: Many<ResourceFields<'a>>,
         "check_results" checks: Vec<CheckResult>,
         "terrane_pending_creates" pending: Option<PendingList>,
     }
@@ -89,7 +91,7 @@ keeping_unknown_fields! {
         "name" name: Text<'a>,
         "each" _each: Text<'a>,
         "provider" provider: Text<'a>,
-        "instances" objects: Vec<ObjectFields<'a>>,
+        "instances" objects: Many<ObjectFields<'a>>,
     }
 
     struct ObjectFields {

@@ -47,14 +47,14 @@ pub fn state(text: &str) -> Read<State> {
             state.pending.insert(pending.addr.clone(), pending);
         }
     }
-    let mut instances = Vec::new();
+    let mut instances = Vec::with_capacity(fields.resources.iter().map(|resource| resource.objects.len()).sum());
     for mut resource in fields.resources {
         let addr = reader.resource_addr(&resource)?;
         if !resource.unknown.is_empty() {
             let unknown = reader.unknown(std::mem::take(&mut resource.unknown));
             Arc::make_mut(&mut state.unknown_by_resource).insert(addr.clone(), unknown);
         }
-        reader.resource(&addr, resource, &mut instances).map_err(|problem| format!("In {addr}: {problem}"))?;
+        reader.resource(&addr, *resource, &mut instances).map_err(|problem| format!("In {addr}: {problem}"))?;
     }
     state.instances = Arc::new(join(instances)?);
     Ok(state)
@@ -137,7 +137,7 @@ impl Reader {
     ) -> Read<()> {
         for object in fields.objects {
             let key = key(object.key)?;
-            instances.push((addr.instance(key), self.lone_object(object, &fields.provider)?));
+            instances.push((addr.instance(key), self.lone_object(*object, &fields.provider)?));
         }
         Ok(())
     }

@@ -35,7 +35,8 @@ impl<'a> Writer<'a> {
 
     pub fn state(mut self, state: &'a State) -> String {
         let objects = state.instances.values().flat_map(Instance::objects);
-        self.out.reserve(objects.map(|(_, object)| object.json().map_or(0, str::len) + 256).sum());
+        let likely_size = |object: &Object| object.json().map_or(0, str::len) + 64 * object.dependencies.len() + 256;
+        self.out.reserve(objects.map(|(_, object)| likely_size(object)).sum());
         self.raw("{").field("version").number(VERSION);
         let version = self.dialect.language_version().to_string();
         self.field("terraform_version").string(&version);

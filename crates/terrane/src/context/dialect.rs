@@ -1,8 +1,10 @@
 //! Settings, and the choice between OpenTofu's and Terraform's readings.
 
+use std::env;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs};
 
 use terrane_config::Dialect;
 use terrane_engine::rules::Settings;
@@ -68,12 +70,38 @@ const SIGNS: [(&str, &[(&str, Dialect)]); 2] = [
     ),
 ];
 
+const PIECE: usize = 32 << 10;
+
 fn shown_by_files() -> Option<Dialect> {
-    SIGNS.iter().find_map(|(file, signs)| {
-        let text = fs::read(file).ok()?;
-        signs
-            .iter()
-            .find(|(sign, _)| memchr::memmem::find(&text, sign.as_bytes()).is_some())
-            .map(|(_, dialect)| *dialect)
-    })
+    SIGNS.iter().find_map(|(file, signs)| first_shown(BufReader::new(File::open(file).ok()?), signs).ok()?)
+}
+
+/// The dialect of the first of `signs` that is anywhere in the text, which may be too large to hold for this.
+fn first_shown(mut text: impl BufRead, signs: &[(&str, Dialect)]) -> io::Result<Option<Dialect>> {
+    let (mut piece, mut first) = (Vec::with_capacity(2 * PIECE), signs.len());
+    // No sign has a closing bracket, so none is cut in two.
+    while first > 0 && (&mut text).take(PIECE as u64).read_to_end(&mut piece)? + text.read_until(b']', &mut piece)? > 0
+    {
+        let is_shown = |(sign, _): &(&str, _)| memchr::memmem::find(&piece, sign.as_bytes()).is_some();
+        first = signs[..first].iter().position(is_shown).unwrap_or(first);
+        piece.clear();
+    }
+    Ok(signs.get(first).map(|(_, dialect)| *dialect))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sign_is_found_wherever_a_piece_ends_and_opentofus_wins() {
+        let (_, signs) = SIGNS[1];
+        let [tofu, terraform] = [0, 1].map(|index| signs[index].0);
+        for gap in (PIECE - 80..PIECE + 5).map(|length| "]".repeat(length)) {
+            let shown = |text: String| first_shown(text.as_bytes(), signs).unwrap();
+            assert_eq!(shown(format!("{terraform}{gap}{tofu}")), Some(Dialect::OpenTofu));
+            assert_eq!(shown(format!("{gap}{terraform}{gap}")), Some(Dialect::Terraform));
+            assert_eq!(shown(gap), None);
+        }
+    }
 }
