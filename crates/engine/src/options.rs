@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures::future::LocalBoxFuture;
 use terrane_config::address::{InstanceAddr, ModuleAddr, ProviderAddr, Target};
 use terrane_plan::{Deferred, Observer, Plan, PlanMode, Silent, Tally, Unfinished};
 use terrane_provider::{Launcher, Provider, Provisioner};
@@ -31,7 +32,11 @@ pub struct Setup {
     /// What `path.cwd` gives.
     pub original_dir: PathBuf,
     pub substitutes: Option<Arc<dyn Substitutes>>,
+    /// Waits for a provider's function, in the middle of an evaluation that is synchronous.
+    pub block_on: BlockOn,
 }
+
+pub type BlockOn = Box<dyn Fn(LocalBoxFuture<'_, ()>)>;
 
 impl Setup {
     pub fn new(sources: Sources, launcher: Arc<dyn Launcher>) -> Self {
@@ -46,6 +51,7 @@ impl Setup {
             workspace: "default".into(),
             original_dir: PathBuf::from("."),
             substitutes: None,
+            block_on: Box::new(|work| futures::executor::block_on(work)),
         }
     }
 }

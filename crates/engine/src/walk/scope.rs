@@ -204,10 +204,11 @@ impl lang::Scope for Scope<'_> {
     fn call_provider(&self, function: &ProviderFunction, args: &[Value]) -> Result<Value, FunctionError> {
         let (plugin, _) =
             self.walk.function(self.home.module, function).map_err(|e| FunctionError::new(e.detail.clone()))?;
-        // Evaluation is synchronous. Another thread drives the plugin's connection, so blocking here is safe.
-        let provider = plugin.unconfigured.current();
-        let call = tokio::task::unconstrained(provider.call_function(&function.name, args));
-        futures::executor::block_on(call).map_err(|error| match error.argument {
+        let (provider, mut reply) = (plugin.unconfigured.current(), None);
+        (self.walk.engine.setup.block_on)(Box::pin(async {
+            reply = Some(provider.call_function(&function.name, args).await);
+        }));
+        reply.expect("block_on finishes its work").map_err(|error| match error.argument {
             Some(position) => FunctionError::argument(position, error.message),
             None => FunctionError::new(error.message),
         })

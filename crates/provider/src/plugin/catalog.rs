@@ -127,8 +127,12 @@ messages! {
 
 impl Catalog {
     pub async fn fetch(connection: &Connection) -> Result<Self, Problem> {
-        let schemas = connection.call_undecoded(wire::GET_SCHEMA, &()).await?;
-        let identities = connection.call_if_implemented(wire::GET_IDENTITY_SCHEMAS, &()).await?.unwrap_or_default();
+        let (schemas, identities) = tokio::join!(
+            biased;
+            connection.call_undecoded(wire::GET_SCHEMA, &()),
+            connection.call_if_implemented(wire::GET_IDENTITY_SCHEMAS, &())
+        );
+        let (schemas, identities) = (schemas?, identities?.unwrap_or_default());
         let unreadable = |error| connection.malformed(format!("its schemas: {error}"));
         let mut diagnostics = SchemasOutcome::decode(schemas.clone()).map_err(unreadable)?.diagnostics;
         diagnostics.extend(IdentitiesOutcome::decode(identities.clone()).map_err(unreadable)?.diagnostics);

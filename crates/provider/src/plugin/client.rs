@@ -292,8 +292,7 @@ impl Provider for Client {
             }
             None => (Vec::new(), decode(reply.result, &function.returns).map(Ok)),
         };
-        // Evaluation blocks on this outside tokio's scheduler, where a spent task budget would never be refilled.
-        let reply = tokio::task::coop::unconstrained(self.exchange(wire::CALL_FUNCTION, request, take_apart)).await;
+        let reply = self.exchange(wire::CALL_FUNCTION, request, take_apart).await;
         reply.result.unwrap_or_else(|| Err(failed(reply.problems.into_iter().map(|problem| problem.detail).collect())))
     }
 }

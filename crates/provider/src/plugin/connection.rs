@@ -11,10 +11,8 @@ use bytes::Bytes;
 use prost::Message;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
-use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use super::burst::Bursts;
 use super::environment;
 use super::grpc::{Channel, Failure, UNIMPLEMENTED};
 use super::handshake::{Address, Endpoint};
@@ -34,26 +32,22 @@ pub struct Connection {
     source: String,
     pub protocol: Protocol,
     channel: Channel,
-    /// Only for a plugin of our own on a plain socket, where a second connection is cheap.
-    bursts: Option<Bursts>,
     /// `None` for a reattached provider.
     process: Option<Process>,
 }
 
 impl Connection {
-    /// `callers` is the runtime of the thread that makes the calls. An error is the reason, as sentences.
+    /// An error is the reason, as sentences.
     pub async fn launch(
         source: &str,
         executable: impl Executable,
         patience: Duration,
         roster: &Arc<Roster>,
-        callers: &Handle,
     ) -> Result<Self, String> {
         // A Unix socket in a private folder needs no TLS. A plugin that wants more is started again for it.
         let (process, endpoint) = start(source, executable.clone(), None, patience, roster).await?;
-        if let Endpoint { address: Address::Unix(socket), certificate: None, .. } = &endpoint {
-            let bursts = Some(Bursts::new(callers.clone(), socket.clone()));
-            return Ok(Self { bursts, ..Self::open(source, endpoint, None, Some(process), patience).await? });
+        if matches!(endpoint, Endpoint { address: Address::Unix(_), certificate: None, .. }) {
+            return Self::open(source, endpoint, None, Some(process), patience).await;
         }
         drop(process);
         let credentials = Credentials::generate().map_err(|error| error.to_string())?;
@@ -101,7 +95,7 @@ impl Connection {
         if let Some(process) = &process {
             tokio::spawn(drain_printed(channel.clone(), process.output.clone()));
         }
-        Ok(Self { source: source.to_owned(), protocol: endpoint.protocol, channel, bursts: None, process })
+        Ok(Self { source: source.to_owned(), protocol: endpoint.protocol, channel, process })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -122,10 +116,8 @@ impl Connection {
 
     /// The undecoded reply, or `None` from a provider that is older than the method.
     pub async fn call_if_implemented(&self, method: Method, request: &impl Message) -> Result<Option<Bytes>, Problem> {
-        // The caller of a function blocks its thread, which then drives no connection.
-        let burst = self.bursts.as_ref().filter(|_| method != wire::CALL_FUNCTION).and_then(Bursts::channel);
         let reply = match self.is_alive() {
-            true => burst.as_ref().unwrap_or(&self.channel).call(method.path(self.protocol), request).await,
+            true => self.channel.call(method.path(self.protocol), request).await,
             false => Err(Failure::Closed),
         };
         match reply {

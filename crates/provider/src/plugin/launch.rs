@@ -1,8 +1,10 @@
 //! The `Launcher` for real providers. Finding a package, loading its schemas and its first start each happen once.
 
 use std::collections::HashMap;
+use std::future::poll_fn;
 use std::io;
 use std::path::PathBuf;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Waker};
@@ -56,7 +58,6 @@ impl Options {
 }
 
 pub struct Plugins {
-    runtime: Handle,
     shared: Arc<Shared>,
     built_in: HashMap<String, (Arc<Schemas>, Arc<dyn Provider>)>,
     sources: Mutex<HashMap<String, Arc<Source>>>,
@@ -65,7 +66,7 @@ pub struct Plugins {
 struct Shared {
     options: Options,
     roster: Arc<Roster>,
-    callers: Handle,
+    runtime: Handle,
 }
 
 struct Source {
@@ -91,10 +92,10 @@ struct Instance {
 }
 
 impl Plugins {
-    /// `runtime` has a thread of its own. `callers` is run by the thread that calls providers, while that waits.
-    pub fn new(runtime: Handle, callers: Handle, options: Options) -> Self {
-        let shared = Arc::new(Shared { options, roster: Arc::default(), callers });
-        Self { runtime, shared, built_in: HashMap::new(), sources: Mutex::default() }
+    /// `runtime` serves the plugins' connections and pipes, whichever runtime calls them.
+    pub fn new(runtime: Handle, options: Options) -> Self {
+        let shared = Arc::new(Shared { options, roster: Arc::default(), runtime });
+        Self { shared, built_in: HashMap::new(), sources: Mutex::default() }
     }
 
     /// Adds a provider that runs in this process. All of its configurations share the one instance.
@@ -103,7 +104,7 @@ impl Plugins {
         self
     }
 
-    /// Kills every plugin and removes its socket folder, without waiting. For an exit that runs no destructors.
+    /// Sees to it that no plugin or socket folder outlasts an exit that runs no destructors.
     pub fn shut_down(&self) {
         self.shared.roster.close();
     }
@@ -123,20 +124,16 @@ impl Plugins {
 
 #[async_trait]
 impl Launcher for Plugins {
-    fn prestart(&self, name: &str) {
-        if !self.built_in.contains_key(name) {
-            let source = self.source(name);
-            // Whoever needs the results later gets their failures too.
-            let mut start = Box::pin(async move {
-                source.prestart().await;
-            });
-            // The first step starts the plugin's thread, without waiting for the runtime's to wake.
-            let _within = self.runtime.enter();
+    fn prestart(&self, source: &str) {
+        if !self.built_in.contains_key(source) {
+            let (starting, loading) = (self.source(source), self.source(source));
+            let mut start = Box::pin(async move { starting.prestart().await });
+            // The first step starts the process. The runtime may not get to it until the caller has nothing to do.
             if start.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
-                self.runtime.spawn(start);
+                self.shared.runtime.spawn(start);
             }
-            let source = self.source(name);
-            self.runtime.spawn(async move { drop(source.schemas().await) });
+            // Whoever needs the results later gets their failures too.
+            self.shared.runtime.spawn(async move { drop(loading.schemas().await) });
         }
     }
 
@@ -252,18 +249,26 @@ impl Source {
 
     async fn launch(&self) -> Result<Instance, Problem> {
         self.ever_launched.store(true, Ordering::Relaxed);
+        let mut connecting = pin!(self.connect());
+        let connection = poll_fn(|context| {
+            // Sockets, pipes and tasks belong to the runtime that is current when they are made.
+            let _within = self.shared.runtime.enter();
+            connecting.as_mut().poll(context)
+        });
+        Ok(Instance { connection: connection.await?, sent_schemas: false })
+    }
+
+    async fn connect(&self) -> Result<Connection, Problem> {
         let Options { reattached, start_timeout, .. } = &self.shared.options;
-        let connection = match reattached.endpoint(&self.name) {
-            Some(endpoint) => Connection::reattach(&self.name, endpoint, *start_timeout).await?,
-            None => {
-                let (Shared { roster, callers, .. }, locate) = (&*self.shared, self.locator());
-                let executable = move || Ok(locate().map_err(|_| io::ErrorKind::NotFound)?.executable);
-                let launched = Connection::launch(&self.name, executable, *start_timeout, roster, callers).await;
-                let name = format!("{} ({})", self.name, self.package().await?.executable.display());
-                launched.map_err(|reason| cannot_start(name, reason))?
-            }
-        };
-        Ok(Instance { connection, sent_schemas: false })
+        if let Some(endpoint) = reattached.endpoint(&self.name) {
+            return Connection::reattach(&self.name, endpoint, *start_timeout).await;
+        }
+        let locate = self.locator();
+        let executable = move || Ok(locate().map_err(|_| io::ErrorKind::NotFound)?.executable);
+        let launched = Connection::launch(&self.name, executable, *start_timeout, &self.shared.roster).await;
+        // If the package is the problem, that is the error to give.
+        let name = format!("{} ({})", self.name, self.package().await?.executable.display());
+        launched.map_err(|reason| cannot_start(name, reason))
     }
 
     /// Finds the package the first time, which may block.

@@ -1,6 +1,5 @@
 //! Providers that run as plugins: separate programs that speak protocol 5 or 6 over gRPC.
 
-mod burst;
 mod cache;
 mod catalog;
 mod client;
@@ -15,6 +14,7 @@ mod output;
 mod process;
 #[cfg(test)]
 mod tests;
+mod tether;
 mod tls;
 mod wire;
 

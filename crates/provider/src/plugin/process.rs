@@ -18,6 +18,7 @@ use tokio::time::timeout;
 
 use super::lock;
 use super::output::Output;
+use super::tether::Tether;
 
 /// Room for the longest handshake line, which holds a certificate.
 const MAX_FIRST_LINE: u64 = 16 << 10;
@@ -41,6 +42,7 @@ pub struct Process {
 struct Footprint {
     socket_folder: TempDir,
     pid: OnceLock<Pid>,
+    tether: OnceLock<Tether>,
     /// The process is reaped only after this is dropped, so `pid` cannot come to name another one.
     _unreaped: mpsc::Sender<()>,
 }
@@ -61,17 +63,26 @@ impl Roster {
         if state.is_closed {
             return Err(io::Error::other("terrane is exiting"));
         }
-        let footprint =
-            Arc::new(Footprint { socket_folder: socket_folder()?, pid: OnceLock::new(), _unreaped: unreaped });
+        let footprint = Arc::new(Footprint {
+            socket_folder: socket_folder()?,
+            pid: OnceLock::new(),
+            tether: OnceLock::new(),
+            _unreaped: unreaped,
+        });
         state.footprints.push(Arc::downgrade(&footprint));
         Ok(footprint)
     }
 
-    /// Ends every plugin, and lets no other start.
+    /// Lets no other plugin start, and has those that run end with this process at the latest.
     pub fn close(&self) {
         let mut state = lock(&self.0);
         state.is_closed = true;
-        state.footprints.iter().filter_map(Weak::upgrade).for_each(|footprint| footprint.erase());
+        for footprint in state.footprints.iter().filter_map(Weak::upgrade) {
+            // Killed now, a plugin would take the cores from our own exit. One that is just making its socket can't wait.
+            if footprint.tether.get().is_none() || std::fs::remove_dir_all(footprint.socket_folder.path()).is_err() {
+                footprint.erase();
+            }
+        }
     }
 }
 
@@ -158,7 +169,9 @@ fn run(mut command: Command, footprint: Arc<Footprint>) -> io::Result<(Child, Ar
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     tie_to_this_process(&mut command);
     let child = command.spawn()?;
-    footprint.pid.get_or_init(|| Pid::from_child(&child));
+    let pid = *footprint.pid.get_or_init(|| Pid::from_child(&child));
+    // Without one, the plugin is killed before we exit.
+    let _ = Tether::to(pid, *OWN_GROUP).map(|tether| footprint.tether.set(tether));
     Ok((child, footprint))
 }
 

@@ -8,8 +8,7 @@ use bytes::Bytes;
 use tempfile::TempDir;
 use terrane_value::{Type, Value, msgpack};
 use tokio::net::UnixListener;
-use tokio::runtime::{Builder, Handle};
-use tokio::task::AbortHandle;
+use tokio::runtime::Handle;
 
 use super::*;
 use crate::{Applied, ApplyRequest, Kind, Launcher, Object, Origin, Problem, Reply};
@@ -47,24 +46,16 @@ enum Answer {
 struct Server {
     folder: TempDir,
     answers: Arc<Mutex<Vec<(&'static str, Answer)>>>,
-    connections: Arc<Mutex<Vec<AbortHandle>>>,
-    callers: Handle,
 }
 
 impl Server {
     fn start(schemas: Vec<u8>) -> Self {
-        let server = Self {
-            folder: tempfile::tempdir().unwrap(),
-            answers: Arc::default(),
-            connections: Arc::default(),
-            callers: Handle::current(),
-        };
+        let server = Self { folder: tempfile::tempdir().unwrap(), answers: Arc::default() };
         server.answer("Schema", Answer::Message(schemas));
         let (listener, answers) = (UnixListener::bind(server.folder.path().join("s")).unwrap(), server.answers.clone());
-        let connections = server.connections.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
-                connections.lock().unwrap().push(tokio::spawn(serve(stream, answers.clone())).abort_handle());
+                tokio::spawn(serve(stream, answers.clone()));
             }
         });
         server
@@ -86,7 +77,7 @@ impl Server {
         let schema_cache = Some(self.folder.path().join("cache"));
         let options =
             Options { schema_cache, start_timeout: Duration::from_secs(600), ..Options::new(Box::new(locate)) };
-        Plugins::new(Handle::current(), self.callers.clone(), options)
+        Plugins::new(Handle::current(), options)
     }
 
     fn launcher(&self, protocol: u32) -> Plugins {
@@ -188,37 +179,6 @@ async fn large_schemas_come_from_the_cache_until_refreshed() {
     let launcher = server.launcher(6);
     assert!(has(&launcher, "old").await && launcher.refresh_schemas(SOURCE).await.unwrap());
     assert!(has(&launcher, "new").await && !launcher.refresh_schemas(SOURCE).await.unwrap());
-}
-
-#[test]
-fn a_burst_gets_a_connection_that_neither_functions_nor_later_calls_depend_on() {
-    let [callers, background] = [(); 2].map(|()| Builder::new_current_thread().enable_all().build().unwrap());
-    let handle = background.handle().clone();
-    std::thread::spawn(move || background.block_on(std::future::pending::<()>()));
-    let function = field(7, [field(1, "f"), field(2, field(3, field(1, "\"bool\"")))].concat());
-    let (server, provider) = handle.block_on(async {
-        let server = Server::start([schema_reply(&[]), function].concat());
-        let server = Server { callers: callers.handle().clone(), ..server };
-        server.answer("ValidateProviderConfig", Answer::Message(Vec::new()));
-        server.answer("CallFunction", Answer::Message(field(1, field(1, [0xc3]))));
-        let provider = server.launcher(6).start(SOURCE).await.unwrap();
-        (server, provider)
-    });
-    let call_often = || {
-        for _ in 0..2 * burst::CALLS_BEFORE_CONNECTING {
-            assert!(callers.block_on(provider.validate_provider(&Value::empty_object())).is_empty());
-        }
-    };
-    call_often();
-    assert_eq!(server.connections.lock().unwrap().len(), 2);
-
-    let function = async { tokio::time::timeout(Duration::from_secs(60), provider.call_function("f", &[])).await };
-    assert_eq!(handle.block_on(function).unwrap().ok(), Some(Value::TRUE), "nobody drives the second connection");
-
-    // It hangs up during a pause, in which the callers' thread cannot notice.
-    server.connections.lock().unwrap()[1].abort();
-    std::thread::sleep(burst::LONGEST_PAUSE);
-    call_often();
 }
 
 #[tokio::test]

@@ -21,7 +21,7 @@ impl Protocol {
 }
 
 /// A method's name in protocols 5 and 6.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Method([&'static str; 2]);
 
 impl Method {

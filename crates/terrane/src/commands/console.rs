@@ -53,7 +53,7 @@ fn converse(cx: &Context, console: &Console) -> Outcome {
     let mut entry = String::new();
     loop {
         cx.ui.flush();
-        match editor.readline(if entry.is_empty() { "> " } else { ". " }) {
+        match cx.threads().beside(|| editor.readline(if entry.is_empty() { "> " } else { ". " })) {
             Ok(line) => entry += &(line + "\n"),
             Err(ReadlineError::Interrupted) if !entry.is_empty() => entry.clear(),
             Err(ReadlineError::Interrupted | ReadlineError::Eof) => return Ok(Exit::Success),

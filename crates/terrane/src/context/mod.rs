@@ -9,6 +9,7 @@ mod variables;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::env;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use terrane_config::{Config, Dialect, Module, Snapshot};
@@ -36,7 +37,7 @@ pub struct Context {
     pub sources: Sources,
     pub ui: Ui,
     pub backend: backend::Shared,
-    threads: OnceCell<Threads>,
+    threads: OnceCell<Rc<Threads>>,
     signals: OnceCell<Signals>,
     settings: OnceCell<Outcome<Arc<Settings>>>,
     install_settings: OnceCell<terrane_install::Settings>,
@@ -90,11 +91,11 @@ impl Context {
         }
     }
 
-    fn threads(&self) -> &Threads {
-        self.threads.get_or_init(Threads::new)
+    pub fn threads(&self) -> &Rc<Threads> {
+        self.threads.get_or_init(|| Rc::new(Threads::new()))
     }
 
-    /// Runs a command's asynchronous part. Calls must not nest.
+    /// Runs a command's asynchronous part.
     pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
         self.threads().block_on(work)
     }

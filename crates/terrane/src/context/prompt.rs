@@ -50,7 +50,7 @@ impl Context {
         let interrupt = self.signals.get().map(|signals| signals.interrupt.clone()).unwrap_or_default();
         let (sender, line) = oneshot::channel();
         thread::spawn(move || _ = sender.send(io::stdin().lines().next().transpose()));
-        match futures::executor::block_on(select(pin!(interrupt.cancelled()), line)) {
+        match self.block_on(select(pin!(interrupt.cancelled()), line)) {
             Either::Right((Ok(read), _)) => read.or_fail("Cannot read standard input"),
             _ => interrupted(),
         }

@@ -41,8 +41,7 @@ impl Context {
                 ..Options::new(Box::new(locate))
             };
             let built_in = Arc::new(BuiltIn::new(backend::remote_states(self)));
-            let plugins =
-                Plugins::new(self.threads().background().clone(), self.threads().foreground().clone(), options);
+            let plugins = Plugins::new(self.threads().foreground().clone(), options);
             Ok(Arc::new(plugins.with_built_in(terrane_builtin::SOURCE, terrane_builtin::schemas(), built_in)))
         })?;
         Ok(plugins.clone())

@@ -111,7 +111,9 @@ pub fn setup(cx: &Context) -> Outcome<Setup> {
 
 /// For a command that changes nothing and holds no lock, so that Ctrl-C may simply end it.
 pub fn passive_setup(cx: &Context) -> Outcome<Setup> {
+    let threads = cx.threads().clone();
     Ok(Setup {
+        block_on: Box::new(move |work| threads.block_on(work)),
         provisioners: terrane_builtin::provisioners().into_iter().map(|(name, it)| (name.into(), it)).collect(),
         settings: cx.settings()?,
         parallelism: cx.args.count("parallelism"),

@@ -1,0 +1,61 @@
+//! Has the kernel kill a plugin when this process ends, however it does.
+//!
+//! The parent-death signal reaches only our own child, which may be a script that runs the real plugin. This reaches
+//! the child's whole process group.
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+
+use rustix::process::Pid;
+
+/// A pipe that carries nothing, with SIGKILL as the I/O signal of both ends. Whichever end is closed first makes the
+/// other one ready.
+pub struct Tether {
+    _ends: [OwnedFd; 2],
+}
+
+impl Tether {
+    #[allow(unsafe_code)]
+    pub fn to(plugin: Pid, leads_group: bool) -> io::Result<Self> {
+        /// Linux's number, which the `libc` crate lacks.
+        const F_SETSIG: libc::c_int = 10;
+
+        if !cfg!(target_os = "linux") {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        let ends: [OwnedFd; 2] = io::pipe().map(|(reader, writer)| [reader.into(), writer.into()])?;
+        let owner = if leads_group { -plugin.as_raw_pid() } else { plugin.as_raw_pid() };
+        for end in &ends {
+            for (command, argument) in
+                [(libc::F_SETOWN, owner), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)]
+            {
+                // SAFETY: the descriptor is open, and each of these commands takes one integer.
+                if unsafe { libc::fcntl(end.as_raw_fd(), command, argument) } == -1 {
+                    return Err(io::Error::last_os_error());
+                }
+            }
+        }
+        Ok(Self { _ends: ends })
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn closing_it_kills_a_script_and_what_the_script_runs() {
+        let mut script = Command::new("sh");
+        script.args(["-c", "(echo started; sleep 60; echo survived); exit"]).process_group(0).stdout(Stdio::piped());
+        let mut script = script.spawn().unwrap();
+        let tether = Tether::to(Pid::from_child(&script), true).unwrap();
+        let mut printed = BufReader::new(script.stdout.take().unwrap()).lines().map(Result::unwrap);
+        assert_eq!(printed.next().as_deref(), Some("started"));
+        drop(tether);
+        assert_eq!((printed.next(), script.wait().unwrap().signal()), (None, Some(libc::SIGKILL)));
+    }
+}
