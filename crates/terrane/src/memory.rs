@@ -38,6 +38,21 @@ extern "C" fn start_on_small_pages() {
     let for_first_arena = [(mi_option_allow_thp, 0), (mi_option_arena_reserve, FIRST_ARENA_KIB)];
     let afterwards = for_first_arena.map(|(option, _)| (option, mimalloc::option_get(option)));
     for_first_arena.into_iter().for_each(|(option, value)| mimalloc::option_set(option, value));
-    drop(std::hint::black_box(Box::new(0_u8)));
+    // The allocator's map of its pages has asked already. It is first touched here, and mostly stays empty.
+    without_huge_pages(|| drop(std::hint::black_box(Box::new(0_u8))));
     afterwards.into_iter().for_each(|(option, value)| mimalloc::option_set(option, value));
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn without_huge_pages(work: impl FnOnce()) {
+    const NONE: libc::c_ulong = 0;
+    // SAFETY: both operations take only integers.
+    let prctl = |operation, value: libc::c_ulong| unsafe { libc::prctl(operation, value, NONE, NONE, NONE) };
+    // If our parent has turned them off, they stay so.
+    let turned_off = prctl(libc::PR_GET_THP_DISABLE, 0) == 0 && prctl(libc::PR_SET_THP_DISABLE, 1) == 0;
+    work();
+    if turned_off {
+        prctl(libc::PR_SET_THP_DISABLE, 0);
+    }
 }

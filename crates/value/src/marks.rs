@@ -91,7 +91,10 @@ impl Value {
 
     /// Adds marks to the value itself.
     pub fn with_marks(mut self, marks: Marks) -> Value {
-        self.marks |= marks;
+        // Writing one byte of a value that is then copied whole stalls the processor, and there is rarely a mark.
+        if marks != Marks::NONE {
+            self.marks |= marks;
+        }
         self
     }
 

@@ -80,7 +80,16 @@ impl<T> Children<T> {
 
 impl Entries {
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.binary_search_by(|(name, _)| (**name).cmp(key)).ok().map(|index| &self.children[index].1)
+        self.position(key).map(|index| &self.children[index].1)
+    }
+
+    pub(crate) fn position(&self, key: &str) -> Option<usize> {
+        // Most names differ in length, which a test for equality sees without reading them.
+        const FEW: usize = 16;
+        match self.len() {
+            ..=FEW => self.keys().position(|name| **name == *key),
+            _ => self.binary_search_by(|(name, _)| (**name).cmp(key)).ok(),
+        }
     }
 
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &Name> {

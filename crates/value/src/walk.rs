@@ -8,9 +8,7 @@ impl Value {
     /// Where among [`Value::children`] a step leads.
     pub(crate) fn position(&self, step: &Step) -> Option<usize> {
         match (&self.data, step) {
-            (Data::Map(entries) | Data::Object(entries), Step::Attr(name) | Step::Key(name)) => {
-                entries.binary_search_by(|(key, _)| key.cmp(name)).ok()
-            }
+            (Data::Map(entries) | Data::Object(entries), Step::Attr(name) | Step::Key(name)) => entries.position(name),
             (Data::List(items) | Data::Tuple(items), Step::Index(index)) => (*index < items.len()).then_some(*index),
             (Data::Set(items), Step::Element(element)) => crate::set::position(items, element),
             _ => None,

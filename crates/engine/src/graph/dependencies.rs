@@ -70,8 +70,9 @@ impl Dependencies {
                 let union = match parts[..] {
                     [only] if own.is_none() => only.clone(),
                     _ => {
-                        let mut all: Vec<NodeId> =
-                            parts.iter().flat_map(|part| part.iter().copied()).chain(own).collect();
+                        let mut all = Vec::with_capacity(parts.iter().map(|part| part.len()).sum::<usize>() + 1);
+                        parts.iter().for_each(|part| all.extend_from_slice(part));
+                        all.extend(own);
                         all.sort();
                         all.dedup();
                         all.into()

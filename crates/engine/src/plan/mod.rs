@@ -110,7 +110,8 @@ impl<'e, 'o> Planner<'e, 'o> {
             removals,
             doomed: None,
             command: None,
-            changes: RefCell::new(Vec::with_capacity(state.instances().len())),
+            // Room that stays unused is never touched, whereas growing copies large elements.
+            changes: RefCell::new(Vec::with_capacity(state.instances().len().max(1024))),
             drift: RefCell::default(),
             reads: RefCell::default(),
             declared: RefCell::default(),
