@@ -12,7 +12,7 @@ from pathlib import Path
 
 from appliance import monitor
 from fakes.appliance_bench import Bench, bench
-from lab import expect
+from lab import Workspace, expect
 
 LAST_WORDS = "the appliance caught fire"
 
@@ -132,3 +132,13 @@ def scenario_starts_once_for_plan_and_apply(engine: Path) -> None:
         before = len(started(b))
         b.work.apply()
         expect(len(started(b)) == before + 1, f"the provider was started {len(started(b)) - before} times")
+
+
+def scenario_many_fit_under_a_low_limit_on_open_files(engine: Path) -> None:
+    block = 'provider "null" {{ alias = "a{0}" }}\nresource "null_resource" "r{0}" {{ provider = null.a{0} }}\n'
+    with Workspace(engine) as work:
+        work.write("".join(block.format(number) for number in range(40)))
+        work.init()
+        command = ["sh", "-c", 'ulimit -Sn 64 && exec "$0" plan -no-color', str(engine)]
+        plan = subprocess.run(command, cwd=work.dir, env=work.env, capture_output=True, text=True, check=False)
+        expect(plan.returncode == 0 and "40 to add" in plan.stdout, f"plan failed: {plan.stderr[:300]}")

@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak, mpsc};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdout};
@@ -78,7 +78,7 @@ impl Roster {
         let mut state = lock(&self.0);
         state.is_closed = true;
         for footprint in state.footprints.iter().filter_map(Weak::upgrade) {
-            // Killed now, a plugin would take the cores from our own exit. One that is just making its socket can't wait.
+            // Killed now, a plugin would take the cores from our own exit. One that is making its socket can't wait.
             if footprint.tether.get().is_none() || std::fs::remove_dir_all(footprint.socket_folder.path()).is_err() {
                 footprint.erase();
             }
@@ -164,7 +164,19 @@ impl Process {
     }
 }
 
+/// Each plugin takes six descriptors, and the usual soft limit is 1,024. Children inherit the new one, so it is modest.
+fn allow_many_files() {
+    const ENOUGH: u64 = 16 << 10;
+    let Rlimit { current, maximum } = rustix::process::getrlimit(Resource::Nofile);
+    let wanted = maximum.map_or(ENOUGH, |most| most.min(ENOUGH));
+    if current.is_some_and(|current| current < wanted) {
+        // If this is refused, a plugin that does not fit says so.
+        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+    }
+}
+
 fn run(mut command: Command, footprint: Arc<Footprint>) -> io::Result<(Child, Arc<Footprint>)> {
+    allow_many_files();
     command.env("PLUGIN_UNIX_SOCKET_DIR", footprint.socket_folder.path());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     tie_to_this_process(&mut command);
