@@ -127,6 +127,7 @@ messages! {
 
 impl Catalog {
     pub async fn fetch(connection: &Connection) -> Result<Self, Problem> {
+        // A gRPC server runs its calls concurrently, and neither of these depends on the other.
         let (schemas, identities) = tokio::join!(
             biased;
             connection.call_undecoded(wire::GET_SCHEMA, &()),

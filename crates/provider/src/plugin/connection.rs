@@ -2,7 +2,6 @@
 
 use std::error::Error;
 use std::io;
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,15 +17,11 @@ use super::grpc::{Channel, Failure, UNIMPLEMENTED};
 use super::handshake::{Address, Endpoint};
 use super::logs::LOGS;
 use super::output::Output;
+use super::package::LazyPackage;
 use super::process::{DYING, Process, Roster};
 use super::tls::Credentials;
 use super::wire::{self, Method, Protocol};
 use crate::{Origin, Problem};
-
-/// Gives the path of a plugin's program. It may block.
-pub trait Executable: Fn() -> io::Result<PathBuf> + Clone + Send + 'static {}
-
-impl<F: Fn() -> io::Result<PathBuf> + Clone + Send + 'static> Executable for F {}
 
 pub struct Connection {
     source: String,
@@ -37,22 +32,34 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// An error is the reason, as sentences.
     pub async fn launch(
         source: &str,
-        executable: impl Executable,
+        package: &LazyPackage,
+        patience: Duration,
+        roster: &Arc<Roster>,
+    ) -> Result<Self, Problem> {
+        let launched = Self::start_and_open(source, package, patience, roster).await;
+        // If the package is the problem, that is the error to give.
+        let executable = package.get().await?.executable;
+        launched.map_err(|reason| cannot_start(format!("{source} ({})", executable.display()), reason))
+    }
+
+    /// An error is the reason, as sentences.
+    async fn start_and_open(
+        source: &str,
+        package: &LazyPackage,
         patience: Duration,
         roster: &Arc<Roster>,
     ) -> Result<Self, String> {
         // A Unix socket in a private folder needs no TLS. A plugin that wants more is started again for it.
-        let (process, endpoint) = start(source, executable.clone(), None, patience, roster).await?;
+        let (process, endpoint) = start(source, package, None, patience, roster).await?;
         if matches!(endpoint, Endpoint { address: Address::Unix(_), certificate: None, .. }) {
             return Self::open(source, endpoint, None, Some(process), patience).await;
         }
         drop(process);
         let credentials = Credentials::generate().map_err(|error| error.to_string())?;
         let certificate = Some(credentials.certificate_pem());
-        let (process, endpoint) = start(source, executable, certificate, patience, roster).await?;
+        let (process, endpoint) = start(source, package, certificate, patience, roster).await?;
         if endpoint.certificate.is_none() && !environment::is_set("TF_DISABLE_PLUGIN_TLS") {
             return Err("It listens on TCP without TLS, where any local user could call it. \
                         Set TF_DISABLE_PLUGIN_TLS=1 to accept that."
@@ -166,7 +173,7 @@ async fn obituary(process: Option<&Process>) -> Option<String> {
 
 async fn start(
     source: &str,
-    executable: impl Executable,
+    package: &LazyPackage,
     certificate: Option<String>,
     patience: Duration,
     roster: &Arc<Roster>,
@@ -174,8 +181,10 @@ async fn start(
     let logs = LOGS.as_ref().map_err(|error| format!("TF_LOG_PATH cannot be opened: {error}."))?.as_ref();
     let name = source.rsplit('/').next().unwrap_or(source).to_owned();
     let output = Output::new(&format!("provider.{name}"), logs);
+    let package = package.clone();
     let command = move || {
-        let mut command = Command::new(executable()?);
+        let package = package.get_blocking().map_err(|problem| io::Error::other(problem.summary))?;
+        let mut command = Command::new(package.executable);
         environment::prepare(&mut command, &name, certificate.as_deref(), logs.is_some());
         Ok(command)
     };

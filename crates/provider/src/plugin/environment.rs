@@ -1,6 +1,7 @@
 //! The environment that a plugin starts in: ours, plus what the handshake needs and what makes it faster.
 
 use std::process::Command;
+use std::sync::LazyLock;
 
 /// Tells a plugin that an engine started it, and not a person. It is the same for every provider.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -16,6 +17,8 @@ const LOG_SWITCHES: [&str; 7] = [
     // The name of a provider that does not tell its SDK its own address.
     "TF_LOG_PROVIDER_PROVIDER",
 ];
+
+static AVAILABLE_MEMORY: LazyLock<Option<u64>> = LazyLock::new(available_memory);
 
 pub fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
@@ -35,7 +38,7 @@ pub fn prepare(command: &mut Command, provider_name: &str, certificate: Option<&
     if !is_set("GOGC") && !is_set("GOMEMLIMIT") {
         // The heap may grow to five times what is live, but not into memory that isn't there. At Go's default of
         // twice, a provider that needs more than this limit would not have fitted at all.
-        command.env("GOGC", "400").envs(available_memory().map(|bytes| ("GOMEMLIMIT", (bytes / 2).to_string())));
+        command.env("GOGC", "400").envs(AVAILABLE_MEMORY.map(|bytes| ("GOMEMLIMIT", (bytes / 2).to_string())));
     }
 }
 

@@ -2,18 +2,16 @@
 
 use std::collections::HashMap;
 use std::future::poll_fn;
-use std::io;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Waker};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::runtime::Handle;
 use tokio::sync::Mutex as AsyncMutex;
-use tokio::task::spawn_blocking;
 
 use super::cache;
 use super::catalog::Catalog;
@@ -22,15 +20,9 @@ use super::connection::{Connection, cannot_start};
 use super::handshake::Reattached;
 use super::lock;
 use super::logs::LOGS;
+use super::package::{LazyPackage, Package};
 use super::process::Roster;
 use crate::{Launcher, Origin, Problem, Provider, Schemas};
-
-#[derive(Clone, Debug)]
-pub struct Package {
-    pub executable: PathBuf,
-    /// Names the package's content. Without one, its schemas are never cached.
-    pub hash: Option<String>,
-}
 
 /// Finds and verifies the package for a provider source. It may block.
 pub type Locate = Box<dyn Fn(&str) -> Result<Package, Problem> + Send + Sync>;
@@ -72,7 +64,7 @@ struct Shared {
 struct Source {
     name: String,
     shared: Arc<Shared>,
-    package: Arc<OnceLock<Result<Package, Problem>>>,
+    package: LazyPackage,
     loaded: AsyncMutex<Option<Result<Loaded, Problem>>>,
     /// An instance that was started early or for the schema call, and that nobody has taken yet.
     spare: AsyncMutex<Option<Result<Instance, Problem>>>,
@@ -109,11 +101,16 @@ impl Plugins {
         self.shared.roster.close();
     }
 
+    fn package(&self, name: &str) -> LazyPackage {
+        let (shared, name) = (self.shared.clone(), name.to_owned());
+        LazyPackage::new(move || (shared.options.locate)(&name))
+    }
+
     fn source(&self, name: &str) -> Arc<Source> {
         let new = || Source {
             name: name.to_owned(),
             shared: self.shared.clone(),
-            package: Arc::default(),
+            package: self.package(name),
             loaded: AsyncMutex::default(),
             spare: AsyncMutex::default(),
             ever_launched: AtomicBool::new(false),
@@ -126,7 +123,8 @@ impl Plugins {
 impl Launcher for Plugins {
     fn prestart(&self, source: &str) {
         if !self.built_in.contains_key(source) {
-            let (starting, loading) = (self.source(source), self.source(source));
+            let starting = self.source(source);
+            let loading = starting.clone();
             let mut start = Box::pin(async move { starting.prestart().await });
             // The first step starts the process. The runtime may not get to it until the caller has nothing to do.
             if start.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
@@ -263,33 +261,12 @@ impl Source {
         if let Some(endpoint) = reattached.endpoint(&self.name) {
             return Connection::reattach(&self.name, endpoint, *start_timeout).await;
         }
-        let locate = self.locator();
-        let executable = move || Ok(locate().map_err(|_| io::ErrorKind::NotFound)?.executable);
-        let launched = Connection::launch(&self.name, executable, *start_timeout, &self.shared.roster).await;
-        // If the package is the problem, that is the error to give.
-        let name = format!("{} ({})", self.name, self.package().await?.executable.display());
-        launched.map_err(|reason| cannot_start(name, reason))
-    }
-
-    /// Finds the package the first time, which may block.
-    fn locator(&self) -> impl Fn() -> Result<Package, Problem> + Clone + use<> {
-        let (shared, name, package) = (self.shared.clone(), self.name.clone(), self.package.clone());
-        move || package.get_or_init(|| (shared.options.locate)(&name)).clone()
-    }
-
-    async fn package(&self) -> Result<Package, Problem> {
-        let package = match self.package.get() {
-            Some(known) => known.clone(),
-            None => spawn_blocking(self.locator())
-                .await
-                .unwrap_or_else(|error| Err(cannot_start(&self.name, error.to_string()))),
-        };
-        package.map_err(|problem| problem.with_origin(Origin::NotSent))
+        Connection::launch(&self.name, &self.package, *start_timeout, &self.shared.roster).await
     }
 
     async fn cache_entry(&self) -> Result<Option<cache::Entry>, Problem> {
         let Options { reattached, schema_cache, .. } = &self.shared.options;
         let Some(folder) = schema_cache.as_ref().filter(|_| !reattached.contains(&self.name)) else { return Ok(None) };
-        Ok(self.package().await?.hash.as_ref().map(|hash| cache::Entry::new(folder, hash)))
+        Ok(self.package.get().await?.hash.as_ref().map(|hash| cache::Entry::new(folder, hash)))
     }
 }

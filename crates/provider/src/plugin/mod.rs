@@ -11,6 +11,7 @@ mod handshake;
 mod launch;
 mod logs;
 mod output;
+mod package;
 mod process;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,8 @@ mod wire;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use handshake::Reattached;
-pub use launch::{Locate, Options, Package, Plugins};
+pub use launch::{Locate, Options, Plugins};
+pub use package::Package;
 pub use process::tie_to_this_process;
 
 /// What these locks guard stays valid at every step, so a panic elsewhere does not spoil it.

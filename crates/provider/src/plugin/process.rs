@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, Once, OnceLock, Weak, mpsc};
 use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
@@ -176,7 +176,8 @@ fn allow_many_files() {
 }
 
 fn run(mut command: Command, footprint: Arc<Footprint>) -> io::Result<(Child, Arc<Footprint>)> {
-    allow_many_files();
+    static FIRST_PLUGIN: Once = Once::new();
+    FIRST_PLUGIN.call_once(allow_many_files);
     command.env("PLUGIN_UNIX_SOCKET_DIR", footprint.socket_folder.path());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     tie_to_this_process(&mut command);

@@ -8,8 +8,8 @@ use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::process::Pid;
 
-/// A pipe that carries nothing, with SIGKILL as the I/O signal of both ends. Whichever end is closed first makes the
-/// other one ready.
+/// A pipe that carries nothing, with SIGKILL as the I/O signal of both ends. That signal is sent when input or output
+/// becomes possible (`F_SETSIG` in fcntl(2)), and whichever end is closed first makes the other one ready.
 pub struct Tether {
     _ends: [OwnedFd; 2],
 }
