@@ -32,14 +32,15 @@ pub struct Setup {
     /// What `path.cwd` gives.
     pub original_dir: PathBuf,
     pub substitutes: Option<Arc<dyn Substitutes>>,
-    /// Waits for a provider's function, in the middle of an evaluation that is synchronous.
+    /// Waits for a provider's function, in the middle of an evaluation that is synchronous. It has to serve the
+    /// launcher's connections meanwhile.
     pub block_on: BlockOn,
 }
 
 pub type BlockOn = Box<dyn Fn(LocalBoxFuture<'_, ()>)>;
 
 impl Setup {
-    pub fn new(sources: Sources, launcher: Arc<dyn Launcher>) -> Self {
+    pub fn new(sources: Sources, launcher: Arc<dyn Launcher>, block_on: BlockOn) -> Self {
         Self {
             sources,
             launcher,
@@ -51,7 +52,7 @@ impl Setup {
             workspace: "default".into(),
             original_dir: PathBuf::from("."),
             substitutes: None,
-            block_on: Box::new(|work| futures::executor::block_on(work)),
+            block_on,
         }
     }
 }

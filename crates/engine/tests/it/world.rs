@@ -81,7 +81,9 @@ impl World {
         let (sources, mut run) = (Sources::new(), Run::default());
         let config = Loader::from_snapshot(&sources, files).config(Path::new("."), &mut run.diagnostics);
         assert!(run.diagnostics.is_empty(), "{}", run.diagnostics);
-        let engine = Engine::new(&config, Setup::new(sources, Arc::new(self.cloud.clone())));
+        let setup =
+            Setup::new(sources, Arc::new(self.cloud.clone()), Box::new(|work| futures::executor::block_on(work)));
+        let engine = Engine::new(&config, setup);
         tokio::time::sleep(Duration::from_secs(60)).await;
         loop {
             let planned =

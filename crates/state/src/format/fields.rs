@@ -25,7 +25,7 @@ impl Deref for Text<'_> {
 }
 
 pub type Raw<'a> = Option<&'a RawValue>;
-/// Boxed, because growing a list of large elements would touch twice the memory, and that is most of a read's cost.
+/// Boxed, because growing a list of large elements would touch twice the memory, and first touches are slow.
 pub type Many<T> = Vec<Box<T>>;
 pub type Unknown<'a> = Vec<(Text<'a>, &'a RawValue)>;
 

@@ -113,13 +113,12 @@ pub fn setup(cx: &Context) -> Outcome<Setup> {
 pub fn passive_setup(cx: &Context) -> Outcome<Setup> {
     let threads = cx.threads().clone();
     Ok(Setup {
-        block_on: Box::new(move |work| threads.block_on(work)),
         provisioners: terrane_builtin::provisioners().into_iter().map(|(name, it)| (name.into(), it)).collect(),
         settings: cx.settings()?,
         parallelism: cx.args.count("parallelism"),
         workspace: backend::workspace(cx)?,
         original_dir: cx.original_dir.clone(),
-        ..Setup::new(cx.sources.clone(), cx.launcher()?)
+        ..Setup::new(cx.sources.clone(), cx.launcher()?, Box::new(move |work| threads.block_on(work)))
     })
 }
 
