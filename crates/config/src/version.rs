@@ -53,7 +53,7 @@ impl Version {
             }
             Some((head, tail)) => Ok((head.to_owned(), tail.to_owned())),
         };
-        let (rest, build) = split(text.strip_prefix('v').unwrap_or(text), '+')?;
+        let (rest, build) = split(text.trim_prefix('v'), '+')?;
         let (numbers, prerelease) = split(&rest, '-')?;
         let numbers: Vec<u64> = numbers.split('.').map(str::parse).collect::<Result<_, _>>().map_err(|_| invalid())?;
         if numbers.len() > 3 {

@@ -118,7 +118,7 @@ pub fn clean(path: &Path) -> PathBuf {
             part => cleaned.push(part),
         }
     }
-    if cleaned.as_os_str().is_empty() { ".".into() } else { cleaned }
+    if cleaned.is_empty() { ".".into() } else { cleaned }
 }
 
 /// Follows every link in a path that exists. Unlike `canonicalize`, it keeps a relative path relative.

@@ -96,7 +96,7 @@ pub(crate) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a str) -> Lexer<'a> {
-        Lexer { text, at: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(), count: 0, modes: vec![] }
+        Lexer { text, at: text.len() - text.trim_prefix('\u{feff}').len(), count: 0, modes: vec![] }
     }
 
     pub(crate) fn for_template(text: &'a str) -> Lexer<'a> {
@@ -289,7 +289,7 @@ fn number_length(bytes: &[u8]) -> usize {
 
 /// The marker of the heredoc that `text` opens, and the length of the opening line.
 fn heredoc_opening(text: &str) -> Option<(&str, usize)> {
-    let name = text[2..].strip_prefix('-').unwrap_or(&text[2..]);
+    let name = text[2..].trim_prefix('-');
     let (marker, after) = name.split_at(identifier_length(name));
     // Trailing spaces are an error, but the parser can say so only if it sees a heredoc.
     let after = after.trim_start_matches([' ', '\t']);

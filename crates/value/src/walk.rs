@@ -1,7 +1,5 @@
 //! Visiting and rewriting the parts of a value.
 
-use std::convert::Infallible;
-
 use crate::{Data, Path, Step, Type, Value};
 
 impl Value {
@@ -90,7 +88,7 @@ impl Value {
     /// A value of the same kind, keys and marks whose children, given with their positions, went through `change`.
     /// If a collection's elements no longer share a type, it becomes a tuple or an object.
     pub fn map_children(&self, mut change: impl FnMut(usize, &Value) -> Value) -> Value {
-        let Ok(value) = self.try_map_children(|position, child| Ok::<_, Infallible>(change(position, child)));
+        let Ok(value) = self.try_map_children(|position, child| Ok::<_, !>(change(position, child)));
         value
     }
 

@@ -28,7 +28,7 @@ struct Envelope<'a> {
 }
 
 fn envelope(bytes: &[u8]) -> Option<Envelope<'_>> {
-    serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)).ok()
+    serde_json::from_slice(bytes.trim_prefix(b"\xef\xbb\xbf")).ok()
 }
 
 pub fn is_sealed(bytes: &[u8]) -> bool {

@@ -59,8 +59,7 @@ struct Gcs {
 impl Backend for Gcs {
     async fn workspaces(&self) -> Result<Option<Vec<String>>> {
         let objects = self.bucket.list(&self.prefix, Some(("delimiter", "/"))).await?;
-        let names =
-            objects.iter().filter_map(|object| object.name.strip_prefix(&self.prefix)?.strip_suffix(".tfstate"));
+        let names = objects.iter().filter_map(|object| object.name.strip_circumfix(&self.prefix, ".tfstate"));
         Ok(Some(names.map(str::to_owned).collect()))
     }
 

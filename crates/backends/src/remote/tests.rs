@@ -1,5 +1,6 @@
 //! The remote store against an object in memory, on a paused clock.
 
+use std::assert_matches;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -154,9 +155,9 @@ async fn a_store_that_stays_away_or_silent_ends_the_run_with_its_results_in_hand
         (if silent { &cloud.state.frozen } else { &cloud.state.away }).store(true, SeqCst);
         store.record(put(0));
         pass(1500).await;
-        assert!(matches!(store.ready().await, Err(Error::Unavailable(_))));
+        assert_matches!(store.ready().await, Err(Error::Unavailable(_)));
         store.record(put(1));
-        assert!(matches!(finish(&store).await, Err(Error::Unavailable(_))));
+        assert_matches!(finish(&store).await, Err(Error::Unavailable(_)));
         assert_eq!(store.latest().await.instances().len(), 2);
     }
 }
@@ -180,7 +181,7 @@ async fn a_lapsed_lease_is_taken_over_and_its_old_holder_cannot_write() {
     let cloud = Cloud::default();
     let sleeper = cloud.run(0).await.unwrap();
     pass(2000).await;
-    assert!(matches!(cloud.run(50).await, Err(Error::Locked(Some(_)))));
+    assert_matches!(cloud.run(50).await.err(), Some(Error::Locked(Some(_))));
     let successor = cloud.run(70).await.unwrap();
     successor.record(put(1));
     finish(&successor).await.unwrap();
@@ -197,7 +198,7 @@ async fn a_peers_lock_ends_only_by_force_with_its_id() {
     let cloud = Cloud::default();
     let theirs = LockInfo::new("OperationTypeApply", "1.11.5".into());
     cloud.lock.put(theirs.to_json().into(), Expect::Absent).await.unwrap();
-    assert!(matches!(cloud.run(1_000_000).await, Err(Error::Locked(Some(holder))) if *holder == theirs));
+    assert_matches!(cloud.run(1_000_000).await.err(), Some(Error::Locked(Some(holder))) if *holder == theirs);
     assert!(cloud.open(0).force_unlock("another").await.is_err());
     cloud.open(0).force_unlock(&theirs.id).await.unwrap();
     assert!(cloud.run(0).await.is_ok());
@@ -211,6 +212,6 @@ async fn where_no_tag_matches_only_a_live_lease_is_renewed() {
     assert!(cloud.lease(40).renew(&info).await.is_ok());
     assert!(cloud.lease(80).renew(&info).await.is_ok());
     assert!(cloud.lease(200).renew(&info).await.is_err());
-    assert!(matches!(cloud.run(200).await, Err(Error::Locked(_))));
+    assert_matches!(cloud.run(200).await.err(), Some(Error::Locked(_)));
     assert_eq!(cloud.lease(200).release(&info.id).await, Ok(()));
 }

@@ -43,7 +43,7 @@ impl ProviderSource {
         let source = match lower.split('/').collect::<Vec<_>>()[..] {
             [name] => ProviderSource::implied(name, dialect),
             [namespace, name] => ProviderSource::new(dialect.default_host(), namespace, name),
-            [host, namespace, name] => ProviderSource::new(host.strip_suffix(":443").unwrap_or(host), namespace, name),
+            [host, namespace, name] => ProviderSource::new(host.trim_suffix(":443"), namespace, name),
             _ => {
                 return error(
                     "Invalid provider source string",
@@ -66,7 +66,7 @@ impl ProviderSource {
             return error("Invalid provider type", format!("In {text:?}, the provider's name {RULE}."));
         }
         if let Some(rest) = source.name.strip_prefix("terraform-") {
-            let name = rest.strip_prefix("provider-").unwrap_or(rest);
+            let name = rest.trim_prefix("provider-");
             let detail = format!(
                 "A source gives the provider's name, not its repository's. Did you mean \"{}/{name}\"?",
                 source.namespace

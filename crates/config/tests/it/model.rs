@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::path::Path;
 
 use terrane_config::{Dialect, IgnoreChanges, Loader, Snapshot};
@@ -22,7 +23,7 @@ fn an_override_merges_lifecycle_by_argument() {
     );
     let resource = config.module.resources.values().next().unwrap();
     assert!(resource.lifecycle.prevent_destroy && resource.lifecycle.create_before_destroy);
-    assert!(matches!(&resource.lifecycle.ignore_changes, IgnoreChanges::Paths(paths) if paths.len() == 1));
+    assert_matches!(&resource.lifecycle.ignore_changes, IgnoreChanges::Paths(paths) if paths.len() == 1);
     let arguments: Vec<_> =
         resource.body.content(&|_| None).attributes.iter().map(|it| sources.text(it.span())).collect();
     assert_eq!(arguments, ["kept    = 1", "\"changed\": 2"]);

@@ -86,7 +86,7 @@ fn without_version(type_name: &str) -> &str {
 /// What `*` stands for, if `name` matches.
 fn capture<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
     match pattern.split_once('*') {
-        Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after),
+        Some((before, after)) => name.strip_circumfix(before, after),
         None => (pattern == name).then_some(""),
     }
 }

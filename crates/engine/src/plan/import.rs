@@ -56,7 +56,7 @@ impl Engine<'_> {
         (planner.command, planner.walk.conditions) = (Some((addr, id)), None);
         let completed = planner.run().await;
         let planned = planner.assemble(&completed);
-        (Some(planned.plan.prior_state).filter(|_| !planned.plan.errored), planned.diagnostics)
+        ((!planned.plan.errored).then_some(planned.plan.prior_state), planned.diagnostics)
     }
 }
 

@@ -66,7 +66,7 @@ impl Planner<'_, '_> {
                 Some(_) => Reason::DeleteBecauseNoMoveTarget,
                 None => Reason::DeleteBecauseNoResourceConfig,
             };
-            Some(Orphan { reason: Some(reason).filter(|_| orphan.deposed.is_none()), ..orphan })
+            Some(Orphan { reason: orphan.deposed.is_none().then_some(reason), ..orphan })
         });
         all(concurrently(orphans.map(|orphan| self.orphan(orphan))).await)
     }

@@ -209,7 +209,7 @@ impl Reader<'_> {
 }
 
 fn singular(noun: &str) -> &str {
-    noun.strip_suffix('s').unwrap_or(noun)
+    noun.trim_suffix('s')
 }
 
 /// Types run words together, so the "group" of a message is the end of the type's "servicegroup".

@@ -64,7 +64,7 @@ fn archive_path(root: &Path, source: &ProviderSource, version: &Version, platfor
 
 /// The version and platform in an archive's name.
 fn parse_archive_name(name: &str, source: &ProviderSource) -> Option<(Version, Platform)> {
-    let rest = name.strip_prefix(&format!("terraform-provider-{}_", source.name))?.strip_suffix(".zip")?;
+    let rest = name.strip_circumfix(&format!("terraform-provider-{}_", source.name), ".zip")?;
     let (version, platform) = rest.split_once('_')?;
     Some((version.parse().ok()?, platform.parse().ok()?))
 }

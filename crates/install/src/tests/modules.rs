@@ -15,7 +15,7 @@ fn locate(locator: &dyn Locator, name: &str, source: &str, version: &str) -> Res
     Ok(locator.locate(&ModuleRequest {
         path: &ModulePath::default().child(name.into()),
         source,
-        version: Some(&constraints).filter(|_| !version.is_empty()),
+        version: (!version.is_empty()).then_some(&constraints),
         parent_dir: Path::new("."),
         span: Span::default(),
     })?)

@@ -184,7 +184,7 @@ fn wrong_count(name: &str, signature: &Signature, given: usize) -> Diagnostic {
 }
 
 fn unknown_function(name: &str) -> Diagnostic {
-    let advice = match name.strip_prefix("core::").unwrap_or(name) {
+    let advice = match name.trim_prefix("core::") {
         "list" => " It was removed from the language: write tolist([...]).".into(),
         "map" => " It was removed from the language: write tomap({...}).".into(),
         "type" => " It works only in the console, around the whole expression.".into(),

@@ -80,7 +80,7 @@ fn parse_int(call: &Call) -> Result<Value> {
     let base = u8::try_from(call.int(1)?).ok().filter(|base| (2..=62).contains(base));
     let base = base.ok_or(FunctionError::argument(1, "the base must be from 2 to 62"))?;
     let text = call.str(0);
-    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let digits = text.trim_prefix(['-', '+']);
     if digits.len() > MAX_PARSED_DIGITS {
         return Err(FunctionError::argument(0, format!("at most {MAX_PARSED_DIGITS} digits can be read")).harmless());
     }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use terrane_config::address::{ProviderAddr, ProviderSource};
 use terrane_value::{Marks, Path, Type, Value};
 
@@ -70,9 +72,9 @@ fn ephemeral_values_are_never_written() {
 
 #[test]
 fn other_files_are_told_apart() {
-    assert!(matches!(decode(b"{}"), Err(Error::NotAPlan)));
-    assert!(matches!(decode(&archive("tfplan", "")), Err(Error::Foreign)));
-    assert!(matches!(decode(&archive(INDEX, r#"{"version":99}"#)), Err(Error::Version(99))));
+    assert_matches!(decode(b"{}"), Err(Error::NotAPlan));
+    assert_matches!(decode(&archive("tfplan", "")), Err(Error::Foreign));
+    assert_matches!(decode(&archive(INDEX, r#"{"version":99}"#)), Err(Error::Version(99)));
 }
 
 #[test]

@@ -43,10 +43,9 @@ pub fn decode(bytes: &[u8]) -> Result<Option<State>> {
 /// Windows editors add a byte-order mark, and PowerShell's `>` writes UTF-16.
 fn text(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     if let Some(wide) = bytes.strip_prefix(b"\xff\xfe") {
-        let units: Vec<_> = wide.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
-        return String::from_utf16(&units).map(Cow::Owned).map_err(|_| "It is not valid UTF-16.".into());
+        return String::from_utf16le(wide).map(Cow::Owned).map_err(|_| "It is not valid UTF-16.".into());
     }
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let bytes = bytes.trim_prefix(b"\xef\xbb\xbf");
     str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| format!("It is not UTF-8 text: {error}."))
 }
 

@@ -17,7 +17,7 @@ pub fn beside(path: &Path, suffix: &str) -> PathBuf {
 }
 
 pub fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent().filter(|parent| !parent.is_empty()).unwrap_or(Path::new("."))
 }
 
 pub fn private() -> OpenOptions {

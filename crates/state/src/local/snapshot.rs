@@ -64,7 +64,7 @@ impl StateFile {
 
     fn lock_info_path(&self) -> PathBuf {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        self.path.with_file_name(format!(".{}.lock.info", name.strip_prefix('.').unwrap_or(&name)))
+        self.path.with_file_name(format!(".{}.lock.info", name.trim_prefix('.')))
     }
 
     fn open(&self) -> io::Result<File> {

@@ -1,5 +1,6 @@
 //! The local backend. A run dies by having its files copied elsewhere, as they are at that moment.
 
+use std::assert_matches;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -126,7 +127,7 @@ fn the_lock_holds_across_a_snapshot_and_a_waiting_peer_sees_the_new_state() {
     let mut waiting = File::open(folder.file("")).unwrap();
     wait(async { holder.save(&holder.latest().await).await.unwrap() });
     let refusal = wait(folder.open().try_lock(&LockInfo::default()));
-    assert!(matches!(refusal, Err(Error::Locked(Some(info))) if info.operation == "test"));
+    assert_matches!(refusal, Err(Error::Locked(Some(info))) if info.operation == "test");
     wait(holder.unlock()).unwrap();
     let mut seen = Vec::new();
     waiting.read_to_end(&mut seen).unwrap();

@@ -55,8 +55,7 @@ fn unwrapped(expr: &Expr, written: &str) -> Option<String> {
     if !matches!(expr.kind, ExprKind::TemplateWrap(_)) {
         return None;
     }
-    let inner =
-        written.strip_prefix("\"${")?.strip_suffix("}\"")?.trim_matches('~').trim_matches([' ', '\t', '\r', '\n']);
+    let inner = written.strip_circumfix("\"${", "}\"")?.trim_matches('~').trim_matches([' ', '\t', '\r', '\n']);
     let kinds: Vec<Kind> = Lexer::new(inner).tokens().map(|token| token.kind).collect();
     // These need the line ending that was just trimmed.
     if matches!(kinds.last(), Some(Kind::LineComment | Kind::CloseHeredoc)) {

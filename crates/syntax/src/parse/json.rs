@@ -9,7 +9,7 @@ use crate::lexer::Lexer;
 use crate::{Body, Diagnostic, Expr, ExprKind, JsonString, MAX_DEPTH, MAX_TOKENS, ObjectItem, Span};
 
 pub(super) fn value(text: &str, origin: Origin) -> Parsed<Expr> {
-    let mut reader = Reader { text, rest: text.strip_prefix('\u{feff}').unwrap_or(text), origin, tokens: 0 };
+    let mut reader = Reader { text, rest: text.trim_prefix('\u{feff}'), origin, tokens: 0 };
     let value = reader.value(0)?;
     match reader.peek() {
         None => Ok(value),
@@ -164,7 +164,7 @@ impl Reader<'_> {
 
 /// JSON is stricter than Rust: no `+1`, `01`, `.5`, `1.` or `inf`.
 fn is_number(word: &str) -> bool {
-    let digits = word.strip_prefix('-').unwrap_or(word).as_bytes();
+    let digits = word.trim_prefix('-').as_bytes();
     matches!(digits, [b'0'] | [b'0', b'.' | b'e' | b'E', ..] | [b'1'..=b'9', ..])
         && word.split_once('.').is_none_or(|(_, fraction)| fraction.starts_with(|c: char| c.is_ascii_digit()))
 }

@@ -174,7 +174,7 @@ fn from_text(text: &str, variable: Option<&Variable>, sources: &Sources) -> Outc
 
 /// The names in `dir` of `terraform.tfvars`, its JSON form, then `*.auto.tfvars` in both forms by name.
 pub fn automatic_files(dir: &Path) -> Vec<String> {
-    let rank = |name: &str| match name.strip_suffix(".json").unwrap_or(name) {
+    let rank = |name: &str| match name.trim_suffix(".json") {
         "terraform.tfvars" => Some(0),
         stem => stem.ends_with(".auto.tfvars").then_some(1),
     };

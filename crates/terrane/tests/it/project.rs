@@ -48,7 +48,7 @@ impl Project {
     /// The exit status, and both output streams as one.
     pub fn run(&self, line: &str) -> (i32, String) {
         let output = self.shell(&format!("exec 2>&1\n{line}")).stdin(Stdio::null()).output().unwrap();
-        (output.status.code().unwrap_or(-1), String::from_utf8_lossy(&output.stdout).into_owned())
+        (output.status.code().unwrap_or(-1), String::from_utf8_lossy_owned(output.stdout))
     }
 
     /// Runs each `$ command` of a transcript in a shell, and checks the lines below it:

@@ -9,7 +9,7 @@ use super::float::{Float, MAX_EXPONENT};
 /// Accepts what the peers' `tonumber` does: `.5`, `5.`, `1e3`, a binary exponent as in `1p3`, and `Inf`.
 pub(super) fn parse(text: &str, precision: u32) -> Result<Float, NumberError> {
     let negative = text.starts_with('-');
-    let text = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let text = text.trim_prefix(['-', '+']);
     if matches!(text, "Inf" | "inf") {
         return Ok(Float::infinity(negative, precision));
     }

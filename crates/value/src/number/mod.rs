@@ -6,6 +6,7 @@
 mod decimal;
 mod float;
 
+use core::fmt::NumBuffer;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -257,7 +258,7 @@ impl Number {
     /// Calls `with` on the text that `Display` gives, without allocating.
     pub fn with_text<T>(&self, with: impl FnOnce(&str) -> T) -> T {
         match &self.0 {
-            Repr::Small { value, .. } => with(itoa::Buffer::new().format(*value)),
+            Repr::Small { value, .. } => with(value.format_into(&mut NumBuffer::new())),
             Repr::Big(big) => with(big.text()),
         }
     }

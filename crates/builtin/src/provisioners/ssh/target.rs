@@ -170,7 +170,7 @@ impl Platform {
     /// A path as one word of a remote command line, which no shell expands and no program takes for an option.
     pub fn quote_path(self, path: &str) -> Result<String> {
         // Commands start in the home folder.
-        let path = if path == "~" { "." } else { path.strip_prefix("~/").unwrap_or(path) };
+        let path = if path == "~" { "." } else { path.trim_prefix("~/") };
         let path: Cow<str> = match self {
             Platform::Unix if !path.starts_with('/') => format!("./{path}").into(),
             _ => path.into(),

@@ -9,7 +9,7 @@ use crate::functions::{FunctionError, Result};
 use crate::limits::check_elements;
 
 pub(super) fn decode(text: &str) -> Result<Value> {
-    let text = text.strip_suffix('\r').unwrap_or(text).replace("\r\n", "\n");
+    let text = text.trim_suffix('\r').replace("\r\n", "\n");
     let mut reader = Reader { text: &text, rest: &text };
     let header = reader.record()?.ok_or(FunctionError::new("the CSV has no header line"))?;
     let names: Vec<Name> = header.into_iter().map(Name::from).collect();

@@ -110,7 +110,8 @@ impl Part {
                     }
                     (!ranges.is_empty()).then_some(Piece::One { ranges, negated })?
                 }
-                _ => unescaped(c, &mut chars).map(|c| Piece::One { ranges: vec![c..=c], negated: false })?,
+                _ => unescaped(c, &mut chars)
+                    .map(|c| Piece::One { ranges: vec![RangeInclusive::new(c, c)], negated: false })?,
             });
         }
         Some(Part::Pattern(pieces))

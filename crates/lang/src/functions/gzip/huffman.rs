@@ -28,8 +28,8 @@ impl Code {
         symbols.sort_by_key(|symbol| counts[*symbol]);
         let mut rows: Vec<Vec<Item>> = Vec::new();
         for _ in 0..max_length.min(symbols.len().max(2) - 1) {
-            let pairs = rows.last().into_iter().flat_map(|row| row.chunks_exact(2));
-            let packages = pairs.map(|pair| Item { weight: pair[0].weight + pair[1].weight, is_symbol: false });
+            let pairs = rows.last().into_iter().flat_map(|row| row.as_chunks().0);
+            let packages = pairs.map(|[left, right]| Item { weight: left.weight + right.weight, is_symbol: false });
             let singles = symbols.iter().map(|symbol| Item { weight: counts[*symbol], is_symbol: true });
             let mut row: Vec<_> = packages.chain(singles).collect();
             row.sort();

@@ -114,7 +114,7 @@ fn pieces(mut template: &str) -> Result<Vec<Piece<'_>>> {
         let (piece, rest) = match group_reference(after) {
             Some(("0", rest)) => (Piece::Whole, rest),
             Some((name, rest)) => (Piece::Group(name), rest),
-            None => (Piece::Text("$"), after.strip_prefix('$').unwrap_or(after)),
+            None => (Piece::Text("$"), after.trim_prefix('$')),
         };
         pieces.extend([Piece::Text(literal), piece]);
         limits::check_elements(pieces.len())?;
@@ -127,7 +127,7 @@ fn pieces(mut template: &str) -> Result<Vec<Piece<'_>>> {
 
 /// The name after a dollar sign, and the text after the name.
 fn group_reference(text: &str) -> Option<(&str, &str)> {
-    let inner = text.strip_prefix('{').unwrap_or(text);
+    let inner = text.trim_prefix('{');
     let (name, rest) = inner.split_at(inner.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(inner.len()));
     let rest = if text.starts_with('{') { rest.strip_prefix('}')? } else { rest };
     (!name.is_empty()).then_some((name, rest))
@@ -151,7 +151,7 @@ fn check_matches(count: usize) -> Result<()> {
 
 fn replace(call: &Call) -> Result<Value> {
     let (text, old, new) = (call.str(0), call.str(1), call.str(2));
-    let Some(source) = old.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
+    let Some(source) = old.strip_circumfix('/', '/') else {
         if new.len() > old.len() {
             let count = text.matches(old).take(limits::MAX_ELEMENTS + 1).count();
             limits::check_text(text.len() + count * (new.len() - old.len()))?;

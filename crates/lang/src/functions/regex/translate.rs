@@ -137,8 +137,7 @@ impl Translator<'_> {
         const NAMED: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
         if self.rest.starts_with("[:") && self.rest[2..].contains(":]") {
             self.eat("[:");
-            let is_known =
-                |name: &String| NAMED.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name));
+            let is_known = |name: &String| NAMED.split(' ').any(|known| known == name.trim_prefix('^'));
             let name = self.until(":]").filter(is_known).ok_or("there is no character class of this name")?;
             return Ok(Item::Class(format!("[:{name}:]")));
         }
@@ -180,7 +179,7 @@ impl Translator<'_> {
                 let name =
                     if self.eat("{") { self.until("}") } else { self.next().map(String::from) }.ok_or(INVALID)?;
                 let letter = if (c == 'P') == name.starts_with('^') { 'p' } else { 'P' };
-                Ok(Item::Class(format!("\\{letter}{{{}}}", name.strip_prefix('^').unwrap_or(&name))))
+                Ok(Item::Class(format!("\\{letter}{{{}}}", name.trim_prefix('^'))))
             }
             'x' if self.eat("{") => code(&self.until("}").ok_or(INVALID)?, 16),
             'x' => code(&String::from_iter([self.next().ok_or(INVALID)?, self.next().ok_or(INVALID)?]), 16),

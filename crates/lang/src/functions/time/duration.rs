@@ -3,7 +3,7 @@
 /// In nanoseconds.
 pub(super) fn parse(text: &str) -> Option<i64> {
     let sign = if text.starts_with('-') { -1 } else { 1 };
-    let mut rest = Some(text.strip_prefix(['-', '+']).unwrap_or(text)).filter(|rest| !rest.is_empty())?;
+    let mut rest = Some(text.trim_prefix(['-', '+'])).filter(|rest| !rest.is_empty())?;
     if rest == "0" {
         return Some(0);
     }

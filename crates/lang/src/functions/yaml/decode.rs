@@ -12,7 +12,7 @@ use crate::functions::{FunctionError, Result};
 use crate::limits::{at_most, check_elements, check_value};
 
 pub(super) fn document(text: &str) -> Result<Value> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace(['\r', '\u{85}'], "\n");
+    let text = text.trim_prefix('\u{feff}').replace("\r\n", "\n").replace(['\r', '\u{85}'], "\n");
     let mut reader = Reader { cursor: Cursor::new(&text), anchors: FxHashMap::default(), depth: 0, created: 0 };
     if let Some(index) = text.find(|c: char| c.is_control() && c != '\n' && c != '\t') {
         reader.cursor.take(index);
@@ -281,7 +281,7 @@ impl<'a> Reader<'a> {
                 Some('&') => Properties { anchor: Some(self.anchor_name()?), tag: None },
                 Some('!') => {
                     let tag = self.cursor.take_while(|c| !c.is_whitespace());
-                    let verbatim = || tag.strip_prefix("!<tag:yaml.org,2002:")?.strip_suffix('>');
+                    let verbatim = || tag.strip_circumfix("!<tag:yaml.org,2002:", '>');
                     Properties { anchor: None, tag: tag.strip_prefix("!!").or_else(verbatim).or(Some(tag)) }
                 }
                 _ => return Ok(properties),

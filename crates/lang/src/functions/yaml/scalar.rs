@@ -63,7 +63,7 @@ fn keyword(text: &str) -> Option<Value> {
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(Value::TRUE),
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some(Value::FALSE),
         "" | "~" | "null" | "Null" | "NULL" => Some(Value::NULL),
-        _ if matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") => {
+        _ if matches!(text.trim_prefix(['+', '-']), ".inf" | ".Inf" | ".INF") => {
             Number::from_f64(if text.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY }).map(Value::from)
         }
         _ => None,
@@ -90,7 +90,7 @@ fn number(text: &str) -> Result<Number, NumberError> {
 /// A tag also allows binary, and a sign before any base.
 fn tagged_number(text: &str) -> Option<Number> {
     Number::parse(text).ok().or_else(|| {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text).to_ascii_lowercase();
+        let unsigned = text.trim_prefix(['+', '-']).to_ascii_lowercase();
         let size = match unsigned.strip_prefix("0b") {
             Some(digits) => u64::from_str_radix(digits, 2).ok()?.into(),
             None => number(&unsigned).ok()?,
