@@ -2,6 +2,7 @@
 
 mod builtin;
 mod cache;
+mod case;
 mod collections;
 pub(crate) mod conversions;
 mod crypto;
@@ -55,7 +56,7 @@ static TABLE: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(|| {
 
 /// The function of this name, which may start with `core::`.
 pub(crate) fn find(name: &str) -> Option<&'static Function> {
-    TABLE.get(name.strip_prefix("core::").unwrap_or(name))
+    TABLE.get(name.trim_prefix("core::"))
 }
 
 /// Every built-in function, by name.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use terrane_value::{Type, Value};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Call, Function, FunctionError, Param, Result};
+use super::{Call, Function, FunctionError, Param, Result, case};
 use crate::limits;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -14,9 +14,9 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(name, description, [string("str"), string(second)], returns, run)
     };
     vec![
-        unary("upper", "Converts letters to upper case.", |call| Ok(recase(call.str(0), to_upper))),
-        unary("lower", "Converts letters to lower case.", |call| Ok(recase(call.str(0), to_lower))),
-        unary("title", "Capitalises the first letter of each word.", title),
+        unary("upper", "Converts letters to upper case.", |call| Ok(case::upper(call.str(0)).into())),
+        unary("lower", "Converts letters to lower case.", |call| Ok(case::lower(call.str(0)).into())),
+        unary("title", "Capitalises the first letter of each word.", |call| Ok(case::title(call.str(0)).into())),
         unary("chomp", "Removes line endings from the end.", |call| {
             Ok(call.str(0).trim_end_matches(['\r', '\n']).into())
         }),
@@ -27,10 +27,10 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(call.str(0).trim_matches(|c| cutset.contains(&c)).into())
         }),
         binary("trimprefix", "Removes a prefix once, if it is there.", "prefix", Type::String, |call| {
-            Ok(call.str(0).strip_prefix(call.str(1)).unwrap_or(call.str(0)).into())
+            Ok(call.str(0).trim_prefix(call.str(1)).into())
         }),
         binary("trimsuffix", "Removes a suffix once, if it is there.", "suffix", Type::String, |call| {
-            Ok(call.str(0).strip_suffix(call.str(1)).unwrap_or(call.str(0)).into())
+            Ok(call.str(0).trim_suffix(call.str(1)).into())
         }),
         binary("endswith", "Tells whether a string ends with another.", "suffix", Type::Bool, |call| {
             Ok(call.str(0).ends_with(call.str(1)).into())
@@ -108,47 +108,6 @@ fn reversed(text: &str) -> String {
     // Reversing each cluster and then the whole needs no list of the clusters.
     let turned: String = clusters(text).flat_map(|cluster| cluster.chars().rev()).collect();
     turned.chars().rev().collect()
-}
-
-fn recase(text: &str, change: impl Fn(char) -> char) -> Value {
-    let mut changed = String::with_capacity(text.len());
-    changed.extend(text.chars().map(change));
-    changed.into()
-}
-
-/// The peers map one character to one, so "ß" has no upper case.
-fn to_upper(c: char) -> char {
-    let shifted = |by| char::from_u32(c as u32 + by).unwrap_or(c);
-    match c {
-        _ if c.is_ascii() => c.to_ascii_uppercase(),
-        'ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ' => shifted(8),
-        'ᾳ' | 'ῃ' | 'ῳ' => shifted(9),
-        _ if c.to_uppercase().len() == 1 => c.to_uppercase().next().unwrap_or(c),
-        _ => c,
-    }
-}
-
-fn to_lower(c: char) -> char {
-    c.to_lowercase().next().unwrap_or(c)
-}
-
-fn to_title(c: char) -> char {
-    match c {
-        'Ǆ'..='ǆ' => 'ǅ',
-        'Ǉ'..='ǉ' => 'ǈ',
-        'Ǌ'..='ǌ' => 'ǋ',
-        'Ǳ'..='ǳ' => 'ǲ',
-        // Georgian has capitals, but does not start words with them.
-        'ა'..='ჿ' => c,
-        _ => to_upper(c),
-    }
-}
-
-fn title(call: &Call) -> Result<Value> {
-    let separates = |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
-    let previous = std::iter::once(' ').chain(call.str(0).chars());
-    let titled = previous.zip(call.str(0).chars()).map(|(before, c)| if separates(before) { to_title(c) } else { c });
-    Ok(titled.collect::<String>().into())
 }
 
 fn starts_with(call: &Call) -> Result<Value> {
