@@ -14,6 +14,7 @@ mod shape;
 mod source;
 mod text;
 mod traversal;
+pub mod unicode;
 
 pub use body::{Attribute, Block, Body, Content, Label};
 pub use diagnostic::{Details, Diagnostic, Diagnostics, Note, Severity};
@@ -24,7 +25,7 @@ pub use parse::{parse_expression, parse_file, parse_json, parse_template, parse_
 pub use read::read_bytes;
 pub use shape::{Shape, just_attributes};
 pub use source::{FileId, Position, SourceFile, Sources, Span};
-pub use text::{did_you_mean, is_identifier, is_printable, quote, suggest};
+pub use text::{did_you_mean, is_identifier, quote, suggest};
 pub use traversal::{Step, StepKind, Traversal};
 
 /// A name or other short text that is shared rather than copied.

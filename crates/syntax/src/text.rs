@@ -15,15 +15,6 @@ pub fn is_identifier(text: &str) -> bool {
     chars.next().is_some_and(starts_identifier) && chars.all(continues_identifier)
 }
 
-/// Whether the peers write a character as itself: a letter, mark, number, punctuation, symbol, or the ASCII space.
-pub fn is_printable(c: char) -> bool {
-    if c.is_ascii() {
-        return !c.is_ascii_control();
-    }
-    // Rust draws the same line, except that it escapes a combining mark at the start of a string.
-    String::from_iter(['a', c]).escape_debug().nth(1) == Some(c)
-}
-
 /// `text` as a quoted HCL string that reads back as `text`.
 pub fn quote(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 2);
@@ -35,7 +26,7 @@ pub fn quote(text: &str) -> String {
             '\t' => out.push_str("\\t"),
             '"' | '\\' => out.extend(['\\', c]),
             '$' | '%' if text[at + 1..].starts_with('{') => out.extend([c, c]),
-            _ if is_printable(c) => out.push(c),
+            _ if crate::unicode::is_printable(c) => out.push(c),
             '\0'..='\u{ffff}' => _ = write!(out, "\\u{:04x}", c as u32),
             _ => _ = write!(out, "\\U{:08x}", c as u32),
         }

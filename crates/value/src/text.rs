@@ -39,7 +39,7 @@ pub(crate) fn write_quoted(out: &mut String, text: &str) {
             '\x0b' => out.push_str("\\v"),
             '\x0c' => out.push_str("\\f"),
             ..='\x7f' => _ = write!(out, "\\x{:02x}", u32::from(c)),
-            _ if terrane_syntax::is_printable(c) => out.push(c),
+            _ if terrane_syntax::unicode::is_printable(c) => out.push(c),
             ..='\u{ffff}' => _ = write!(out, "\\u{:04x}", u32::from(c)),
             _ => _ = write!(out, "\\U{:08x}", u32::from(c)),
         }

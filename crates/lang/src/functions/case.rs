@@ -1,8 +1,6 @@
 //! Letter case as the peers have it: one character for one, so "ß" has no upper case, and only Unicode 15's pairs.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use terrane_syntax::unicode::is_assigned;
 
 pub(super) fn upper(text: &str) -> String {
     recase(text, to_upper)
@@ -51,10 +49,7 @@ fn to_title(c: char) -> char {
     }
 }
 
-/// Rust's tables gain pairs with each Unicode version, and a result that changed with the compiler would replace
-/// users' resources.
+/// Rust's tables also have the pairs of later Unicode versions.
 fn partner(c: char, mut other_case: impl Iterator<Item = char>) -> char {
-    static UNICODE_15: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{Age=15.0}").expect("the class exists"));
-    let is_known = |c: char| UNICODE_15.is_match(c.encode_utf8(&mut [0; 4]));
-    other_case.next().filter(|&other| other != c && is_known(c) && is_known(other)).unwrap_or(c)
+    other_case.next().filter(|&other| is_assigned(c) && is_assigned(other)).unwrap_or(c)
 }
