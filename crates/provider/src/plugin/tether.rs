@@ -8,10 +8,11 @@ use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::process::Pid;
 
-/// A pipe that carries nothing, with SIGKILL as the I/O signal of both ends. That signal is sent when input or output
+/// Pipes that carry nothing, with SIGKILL as the I/O signal of both ends. That signal is sent when input or output
 /// becomes possible (`F_SETSIG` in fcntl(2)), and whichever end is closed first makes the other one ready.
 pub struct Tether {
-    _ends: [OwnedFd; 2],
+    /// There are two, because a process that is being forked can miss the first signal.
+    _pipes: [[OwnedFd; 2]; 2],
 }
 
 impl Tether {
@@ -23,9 +24,10 @@ impl Tether {
         if !cfg!(target_os = "linux") {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let ends: [OwnedFd; 2] = io::pipe().map(|(reader, writer)| [reader.into(), writer.into()])?;
+        let pipe = || io::pipe().map(|(reader, writer)| [OwnedFd::from(reader), writer.into()]);
+        let pipes = [pipe()?, pipe()?];
         let owner = if leads_group { -plugin.as_raw_pid() } else { plugin.as_raw_pid() };
-        for end in &ends {
+        for end in pipes.as_flattened() {
             for (command, argument) in
                 [(libc::F_SETOWN, owner), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)]
             {
@@ -35,7 +37,7 @@ impl Tether {
                 }
             }
         }
-        Ok(Self { _ends: ends })
+        Ok(Self { _pipes: pipes })
     }
 }
 
@@ -44,18 +46,24 @@ mod tests {
     use std::io::{BufRead, BufReader};
     use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::{Command, Stdio};
+    use std::time::{Duration, Instant};
 
     use super::*;
 
     #[test]
-    fn closing_it_kills_a_script_and_what_the_script_runs() {
-        let mut script = Command::new("sh");
-        script.args(["-c", "(echo started; sleep 60; echo survived); exit"]).process_group(0).stdout(Stdio::piped());
-        let mut script = script.spawn().unwrap();
-        let tether = Tether::to(Pid::from_child(&script), true).unwrap();
-        let mut printed = BufReader::new(script.stdout.take().unwrap()).lines().map(Result::unwrap);
-        assert_eq!(printed.next().as_deref(), Some("started"));
-        drop(tether);
-        assert_eq!((printed.next(), script.wait().unwrap().signal()), (None, Some(libc::SIGKILL)));
+    fn closing_it_kills_a_script_and_even_what_the_script_is_just_starting() {
+        for delay in 0..500 {
+            let mut script = Command::new("sh");
+            script.args(["-c", "(echo started; (sleep 5; echo survived); exit); exit"]);
+            let mut script = script.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+            let tether = Tether::to(Pid::from_child(&script), true).unwrap();
+            let mut printed = BufReader::new(script.stdout.take().unwrap()).lines().map(Result::unwrap);
+            assert_eq!(printed.next().as_deref(), Some("started"));
+            // Sleeping is too coarse to meet the fork.
+            let start = Instant::now();
+            while start.elapsed() < Duration::from_micros(delay % 100) {}
+            drop(tether);
+            assert_eq!((printed.next(), script.wait().unwrap().signal()), (None, Some(libc::SIGKILL)));
+        }
     }
 }
