@@ -164,7 +164,7 @@ impl Process {
     }
 }
 
-/// Each plugin takes eight descriptors, and the usual soft limit is 1,024. Children inherit the new one, so it is modest.
+/// A plugin takes eight descriptors, and the usual soft limit is 1,024. Children inherit the new one, so it is modest.
 fn allow_many_files() {
     const ENOUGH: u64 = 16 << 10;
     let Rlimit { current, maximum } = rustix::process::getrlimit(Resource::Nofile);
